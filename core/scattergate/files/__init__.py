@@ -1,0 +1,1 @@
+"""Reading and writing: FCS files, sheets and event tables. Nothing here knows a model."""
