@@ -1,0 +1,6 @@
+"""From a fitted forest, network or pipeline to ONNX that is checked against it. Knows no cytometry."""
+
+from scattergate_onnx.export import ExportError, export, with_metadata
+from scattergate_onnx.network import Network
+
+__all__ = ["ExportError", "Network", "export", "with_metadata"]

@@ -54,7 +54,7 @@ class FcsSample(Sample):
         self.order, self.columns = _layout(self.keywords)
         self.event_size = self.columns[-1].offset + self.columns[-1].size
         self.data_start, self.event_count = self._locate_data(file)
-        described = self.flowio_header()
+        described = self._flowio_header()
         self.channels, self.labels = described.pnn_labels, described.pns_labels
         self._scales = [described.channels[number + 1] for number in range(len(self.columns))]
         self._time = described.time_index
@@ -98,11 +98,11 @@ class FcsSample(Sample):
             raise _FaultError(f"has data offsets that disagree with each other or with its count of {count:,} events")
         return self.base + starts.pop(), count
 
-    def flowio_header(self, changes: Mapping[str, str] | None = None) -> flowio.FlowData:
+    def _flowio_header(self) -> flowio.FlowData:
         """FlowIO's reading of a repaired header, so that channels and units are exactly FlowKit's."""
         count = len(self.columns)
         values = {f"p{number}n": f"P{number}" for number in range(1, count + 1)}
-        for key, value in {**self.keywords, **(changes or {})}.items():
+        for key, value in self.keywords.items():
             surplus = key[-1:] == "n" and re.fullmatch(r"p\d+n", key) and key not in values
             if key and key.isascii() and value.strip() and not surplus and not key.endswith("analysis"):
                 values[key] = value.strip()

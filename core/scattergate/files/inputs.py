@@ -8,7 +8,7 @@ from typing import Any
 
 from scattergate.errors import InputError
 from scattergate.files.entry import Entry, well_position
-from scattergate.files.sample import MemorySample, Sample
+from scattergate.files.sample import MemorySample, Sample, is_frame, is_in_memory
 from scattergate.files.sheet import is_sheet_header, read_sheet
 from scattergate.files.table import SUFFIXES, Table, cell_text, read_table
 
@@ -29,7 +29,7 @@ def read_inputs(sources: Any, *, strict: bool = False, scale_values: bool = Fals
     """One source or several. `scale_values` vouches for event tables that look like FlowJo's channel values."""
     if isinstance(sources, Inputs):
         return sources
-    single = isinstance(sources, str | os.PathLike | Sample) or hasattr(sources, "pnn_labels") or _is_frame(sources)
+    single = isinstance(sources, str | os.PathLike | Sample) or is_in_memory(sources)
     sources = [sources] if single else list(sources)
     unique: dict[object, Entry] = {}
     notes = []
@@ -61,15 +61,11 @@ def open_sample(source: Any) -> Sample:
     return entry.open_one()
 
 
-def _is_frame(source: Any) -> bool:
-    return hasattr(source, "columns") and hasattr(source, "itertuples")
-
-
 def _entries(source: Any, strict: bool) -> list[Entry]:
-    if _is_frame(source) and is_sheet_header(header := [str(column) for column in source.columns]):
+    if is_frame(source) and is_sheet_header(header := [str(column) for column in source.columns]):
         rows = source.astype(object).where(source.notna(), None).itertuples(index=False)
         return read_sheet(Table("The sheet", [header, *([cell_text(c) for c in row] for row in rows)]), Path(), strict)
-    if _is_frame(source) or hasattr(source, "pnn_labels"):
+    if is_in_memory(source):
         source = MemorySample(source)
     if isinstance(source, Sample):
         return [Entry(source.name, source)]

@@ -47,6 +47,10 @@ class Sample(ABC):
         """All events in the named channels."""
         return self.read([self.column(name) for name in channels], 0, self.event_count)
 
+    def text(self, column: int) -> list[str]:
+        """One channel's values as text, for a column of labels."""
+        return [str(value) for value in self.read([column], 0, self.event_count)[:, 0].tolist()]
+
     def find(self, channel: str) -> int | None:
         return find_channel(channel, self.channels, self.labels, self.name)
 
@@ -97,12 +101,21 @@ def parent_mask(parent: Parent | None, sample: Sample) -> np.ndarray:
     return mask
 
 
+def is_frame(source: Any) -> bool:
+    """By its methods, since the base install has no pandas to ask."""
+    return hasattr(source, "itertuples")
+
+
+def is_in_memory(source: Any) -> bool:
+    return is_frame(source) or hasattr(source, "pnn_labels")
+
+
 class MemorySample(Sample):
     """A `flowkit.Sample` or a DataFrame of events."""
 
     def __init__(self, source: Any, name: str = "The table of events") -> None:
         self.labels, self.keywords = [], {}
-        if hasattr(source, "pnn_labels"):
+        if not is_frame(source):
             if not source.is_preprocessed:
                 raise InputError(f"{source.id} was loaded with preprocess=False. Load it again without that option.")
             self.name, self.channels, self.labels = source.id, source.pnn_labels, source.pns_labels

@@ -1,0 +1,1 @@
+"""Labels for events, and scores of a gate against them. It needs numpy alone."""

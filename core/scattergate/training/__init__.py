@@ -1,0 +1,1 @@
+"""Fitting and validating models. Only this package needs torch and scikit-learn."""
