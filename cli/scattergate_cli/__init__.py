@@ -1,0 +1,1 @@
+"""The scattergate command: parse, call, print."""

@@ -1,4 +1,4 @@
-"""A simulated experiment: yeast under ethanol, over doses, times and days. No figure from it says anything of real cells."""
+"""A simulated experiment: yeast under ethanol, over doses, times and days."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -18,7 +18,9 @@ def survival(ethanol: float, hours: float) -> float:
     return 1 / (1 + (ethanol * hours**0.35 / 16) ** 6)
 
 
-def simulated_events(rng: np.random.Generator, count: int, live_share: float, gains: Sequence[float] = (1, 1)) -> np.ndarray:
+def simulated_events(
+    rng: np.random.Generator, count: int, live_share: float, gains: Sequence[float] | np.ndarray = (1, 1)
+) -> np.ndarray:
     """Live and dead cells that overlap, with 8% debris and 6% doublets, in the order of CHANNELS."""
     dead = rng.random(count) >= live_share
     kind = rng.choice(3, count, p=[0.86, 0.08, 0.06])

@@ -81,7 +81,9 @@ def _calibrated_svm(graph: Graph, features: str, calibrated: Any) -> str:
         kernel = graph.add("Tanh", graph.add("Gemm", features, gamma * vectors.T, np.array([float(svm.coef0)])))
     elif svm.kernel == "rbf":
         length = graph.add("ReduceSum", graph.add("Mul", features, features), _ROWS)
-        kernel = graph.add("Exp", graph.add("Mul", graph.add("Sub", _closeness(graph, features, vectors), length), gamma))
+        kernel = graph.add(
+            "Exp", graph.add("Mul", graph.add("Sub", _closeness(graph, features, vectors), length), gamma)
+        )
     else:
         raise TypeError(f"There is no ONNX form for the {svm.kernel} kernel.")
     return graph.add("Sigmoid", graph.add("Gemm", kernel, platt.a_ * weights, platt.a_ * svm.intercept_ + platt.b_))

@@ -27,7 +27,9 @@ def export(fitted: Any, events: np.ndarray, first: str, every: str) -> onnx.Mode
     if isinstance(fitted, Network):
         value, expected = fitted.emit(graph), fitted.predict_proba(events)
         classes = expected.shape[1]
-        graph.output(first, graph.add("Gather", value, np.array(0)) if classes > 2 else graph.add("Reshape", value, flat))
+        graph.output(
+            first, graph.add("Gather", value, np.array(0)) if classes > 2 else graph.add("Reshape", value, flat)
+        )
         if classes > 2:
             graph.output(every, graph.add("Transpose", value), classes)
         wanted = [expected[:, 0], expected]

@@ -13,7 +13,17 @@ _SCATTER = re.compile(
     r"(?P<rest>(?:[\W_\d].*|(?:area|height|width|lin|log|[ahw])+)?)"
 )
 _WORDS = re.compile(r"area|height|width|peak|int|tof|lin(?:ear)?|log|[ahw](?=lin|log|\b)|[a-z]+|\d+")
-_MEASURES = {"a": "A", "area": "A", "int": "A", "h": "H", "height": "H", "peak": "H", "w": "W", "width": "W", "tof": "W"}
+_MEASURES = {
+    "a": "A",
+    "area": "A",
+    "int": "A",
+    "h": "H",
+    "height": "H",
+    "peak": "H",
+    "w": "W",
+    "width": "W",
+    "tof": "W",
+}
 
 
 class Scatter(NamedTuple):

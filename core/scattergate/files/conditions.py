@@ -77,7 +77,11 @@ def with_derived_counts(entries: Sequence[Entry]) -> tuple[list[Entry], list[str
                 entry = replace(entry, cfu=100 * entry.colonies / entry.cells_plated)
             elif entry.colonies == 0:
                 entry = replace(entry, cfu=0.0)
-            elif untreated and all((fold is None) == (entry.dilution is None) for _, fold in untreated):
+            elif (
+                entry.colonies
+                and untreated
+                and all((fold is None) == (entry.dilution is None) for _, fold in untreated)
+            ):
                 full = sum(colonies * (fold or 1) for colonies, fold in untreated) / len(untreated)
                 entry = replace(entry, cfu=100 * entry.colonies * (entry.dilution or 1) / full)
             else:

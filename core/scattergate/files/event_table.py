@@ -34,8 +34,8 @@ class TableSample(Sample):
         if not scale_values and values.size and np.isin(values, np.arange(_FLOWJO_CHANNELS)).all():
             raise InputError(
                 f"{self.name}: all scatter values are whole numbers below {_FLOWJO_CHANNELS}. Is this a FlowJo export "
-                'in channel values? Export it again as "CSV - Scale values". If these are the instrument\'s own values, '
-                "pass --scale-values."
+                'in channel values? Export it again as "CSV - Scale values". '
+                "If these are the instrument's own values, pass --scale-values."
             )
 
     def _parse(self, columns: list[int]) -> np.ndarray:
@@ -68,5 +68,5 @@ class TableSample(Sample):
         with np.errstate(over="ignore"):
             return np.column_stack([self._numbers[column][start:stop] for column in columns]).astype(dtype)
 
-    def text(self, column: int) -> list[str]:
+    def cells(self, column: int) -> list[str]:
         return [cells[column] for _, cells in self._table.rows()]

@@ -44,7 +44,7 @@ class AnnotatedCopy:
     """A sample's own bytes and keywords, with derived channels in place of any that were appended before."""
 
     def __init__(self, sample: FcsSample, derived: Derived) -> None:
-        self._sample, self._derived = sample, derived
+        self._sample, self.derived = sample, derived
         channels = list(sample.channels)
         kept = channels.index(P_LIVE) if P_LIVE in channels else len(channels)
         if not all(name.startswith("P_") for name in channels[kept:]):
@@ -69,7 +69,10 @@ class AnnotatedCopy:
             for spelling in (key.decode("latin-1") for key, _ in text.pairs)
             if (key := spelling.lstrip("$").lower()) in spillover.KEYWORDS
         }
-        self.text = text.with_values(matrices, "latin-1")
+        self._text = text.with_values(matrices, "latin-1")
+        self.changes = values | {
+            key: value.encode("latin-1").decode(errors="replace") for key, value in matrices.items()
+        }
 
     def _encode(self, values: np.ndarray) -> np.ndarray:
         order, size = self._sample.order, self._size
@@ -77,19 +80,19 @@ class AnnotatedCopy:
             return np.ascontiguousarray(values, f"{order}f{size}").view(np.uint8)
         steps = np.floor(values * float(self._gain))
         # Rounding down must not take an event out of the gate.
-        inside = values[:, 0] >= self._derived.threshold
-        steps[inside, 0] = np.maximum(steps[inside, 0], np.ceil(self._derived.threshold * self._gain))
+        inside = values[:, 0] >= self.derived.threshold
+        steps[inside, 0] = np.maximum(steps[inside, 0], np.ceil(self.derived.threshold * self._gain))
         cells = np.ascontiguousarray(steps, "<u8").view(np.uint8).reshape(len(values), -1, 8)[:, :, :size]
         return (cells if order == "<" else cells[:, :, ::-1]).reshape(len(values), -1)
 
     def write(self, path: Path) -> None:
         sample = self._sample
-        event_size = self._kept_size + self._size * len(self._derived.names)
+        event_size = self._kept_size + self._size * len(self.derived.names)
         others = sample.other_segments()
         sizes = {"DATA": sample.event_count * event_size} | {name: len(body) for name, body in others.items()}
         with whole_file(path) as file:
-            file.write(file_start(sample.version, self.text, sizes))
+            file.write(file_start(sample.version, self._text, sizes))
             for start in range(0, sample.event_count, BLOCK):
                 block = sample.stored_bytes(start, min(start + BLOCK, sample.event_count))
-                file.write(np.hstack([block[:, : self._kept_size], self._encode(self._derived.compute(block))]).data)
+                file.write(np.hstack([block[:, : self._kept_size], self._encode(self.derived.compute(block))]).data)
             file.writelines(others.values())

@@ -49,7 +49,9 @@ def read_inputs(sources: Any, *, strict: bool = False, scale_values: bool = Fals
         )
         for entry in unique.values()
     )
-    paths = [Path(item) for item in [*sources, *(entry.source for entry in entries)] if isinstance(item, str | PurePath)]
+    paths = [
+        Path(item) for item in [*sources, *(entry.source for entry in entries)] if isinstance(item, str | PurePath)
+    ]
     return Inputs(entries, tuple(dict.fromkeys(paths)), tuple(notes))
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, SupportsFloat
 
 from scattergate.errors import InputError
 
@@ -52,7 +52,9 @@ def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
 
 def protect_model(folder: Path, force: bool) -> None:
     if (folder / "gate.onnx").exists() and not force:
-        raise InputError(f"{folder / 'gate.onnx'} is a trained model. Choose another folder, or replace it with --force.")
+        raise InputError(
+            f"{folder / 'gate.onnx'} is a trained model. Choose another folder, or replace it with --force."
+        )
 
 
 def as_text(cell: Any) -> Any:
@@ -65,11 +67,11 @@ def as_text(cell: Any) -> Any:
 def csv_bytes(rows: Sequence[Row]) -> bytes:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     text = io.StringIO()
-    csv.writer(text).writerows(
-        map(as_text, cells) for cells in [columns, *([row.get(column) for column in columns] for row in rows)]
-    )
+    writer = csv.writer(text)
+    writer.writerow(map(as_text, columns))
+    writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
     return text.getvalue().encode(errors="backslashreplace")
 
 
-def percent(share: float | None) -> float | None:
+def percent(share: SupportsFloat | None) -> float | None:
     return None if share is None else round(100 * float(share), 2)

@@ -47,7 +47,7 @@ class Sample(ABC):
         """All events in the named channels."""
         return self.read([self.column(name) for name in channels], 0, self.event_count)
 
-    def text(self, column: int) -> list[str]:
+    def cells(self, column: int) -> list[str]:
         """One channel's values as text, for a column of labels."""
         return [str(value) for value in self.read([column], 0, self.event_count)[:, 0].tolist()]
 
@@ -64,8 +64,8 @@ class Sample(ABC):
         found = [self.find(name) for name in channels]
         if missing := listed(name for name, index in zip(channels, found, strict=True) if index is None):
             raise InputError(
-                f"{self.name} has no {missing}, which this model needs. It has {listed(self.scatter or self.channels)}. "
-                f"Record {missing}, or train with --channels."
+                f"{self.name} has no {missing}, which this model needs. "
+                f"It has {listed(self.scatter or self.channels)}. Record {missing}, or train with --channels."
             )
         return [index for index in found if index is not None]
 
@@ -137,7 +137,7 @@ class MemorySample(Sample):
                 raise InputError(f"{self.name}: {self.channels[index]} must hold only numbers ({error}).") from error
         return events
 
-    def text(self, column: int) -> list[str]:
+    def cells(self, column: int) -> list[str]:
         return [str(value) for value in self._columns[column]]
 
 

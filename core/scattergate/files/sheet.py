@@ -135,7 +135,9 @@ def read_sheet(table: Table, folder: Path, strict: bool) -> list[Entry]:
         path, well, batch = files.find(row["file"]), row.get("well", ""), " ".join(row.get("batch", "").split())
         if strict and not path.is_file():
             problems.append(f"row {number}: {row['file']} was not found. Give its path from the sheet's folder.")
-        elif strict and (first := first_row.setdefault((path.resolve(), well_position(well) or well), number)) != number:
+        elif (
+            strict and (first := first_row.setdefault((path.resolve(), well_position(well) or well), number)) != number
+        ):
             problems.append(f"row {number}: {row['file']} is listed twice, first in row {first}. Keep one.")
         written_counts.append(row.get("cfu_percent", ""))
         entries[number] = Entry(

@@ -1,6 +1,7 @@
 """The spillover matrix in an FCS file's keywords."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -31,27 +32,29 @@ def resized(value: str, add: Sequence[str], drop: Sequence[str] = ()) -> str:
     return ",".join([str(size), *(names[index] for index in kept), *new, *cells])
 
 
+def matrix_of(sample: Sample) -> tuple[list[int], np.ndarray] | None:
+    """The positions of the channels that a sample's matrix covers, and the matrix."""
+    value = next((sample.keywords[key] for key in KEYWORDS if key in sample.keywords), "")
+    if "," not in value:
+        return None
+    numbers = {str(index + 1): index for index in range(len(sample.channels))}
+    names, rows = _split(value) or ([], [])
+    # Some instruments list channel numbers in place of names.
+    found = [numbers.get(name) if (index := sample.find(name.strip())) is None else index for name in names]
+    with suppress(ValueError):
+        matrix = np.array(rows, float)
+        if found and None not in found and np.linalg.matrix_rank(matrix) == len(found):
+            return [index for index in found if index is not None], matrix
+    raise InputError(
+        f"{sample.name} has a spillover matrix that is damaged or names channels that the file lacks, so it cannot be "
+        "compensated. Export the file again, or use gates from a workspace that has its own matrix."
+    )
+
+
 def compensated(sample: Sample, channel: str) -> np.ndarray:
     """One channel of every event, compensated where the sample's matrix covers it."""
-    column = sample.column(channel)
-    columns, weights = [column], np.ones(1)
-    value = next((sample.keywords[key] for key in KEYWORDS if key in sample.keywords), "")
-    if "," in value:
-        try:
-            names, rows = _split(value) or ([], [])
-            matrix = np.linalg.inv(np.array(rows, float))
-            # Some instruments list channel numbers in place of names.
-            found = [
-                int(name) - 1 if name.isdigit() and name not in sample.channels else sample.find(name.strip())
-                for name in names
-            ]
-            if column in found:
-                used = np.flatnonzero(matrix[:, found.index(column)])
-                columns = [range(len(sample.channels)).index(found[index]) for index in used]  # type: ignore[arg-type]
-                weights = matrix[used, found.index(column)]
-        except ValueError as error:
-            raise InputError(
-                f"{sample.name} has a spillover matrix that is damaged or names channels that the file lacks, so "
-                f"{channel} cannot be compensated. Export the file again, or take the labels from --live-gate."
-            ) from error
+    columns, weights = [sample.column(channel)], np.ones(1)
+    if (stored := matrix_of(sample)) and columns[0] in stored[0]:
+        weights = np.linalg.inv(stored[1])[:, stored[0].index(columns[0])]
+        columns, weights = np.array(stored[0])[weights != 0].tolist(), weights[weights != 0]
     return np.concatenate([np.empty(0), *(block @ weights for _, block in sample.blocks(columns, float))])

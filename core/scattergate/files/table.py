@@ -57,7 +57,9 @@ class Table:
                 if cells[0].strip() or "".join(cells).strip():
                     yield number, cells
         except csv.Error as error:
-            raise InputError(f"{self.name}, after row {number}: {error}. Look for a quote that is not closed.") from error
+            raise InputError(
+                f"{self.name}, after row {number}: {error}. Look for a quote that is not closed."
+            ) from error
 
     @cached_property
     def decimal_mark(self) -> str:
@@ -142,7 +144,7 @@ def read_table(path: Path, name: str, is_header: Callable[[list[str]], bool]) ->
         raise InputError(f"{name} is in the {suffix} format, which is not read. Save it as .xlsx or CSV.")
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_TABLE_BYTES:,} bytes. Export the events as FCS.")
-    found = []
+    found: list[Table] = []
     for table in _workbook(path, name) if suffix in (".xlsx", ".xlsm") else _delimited(path, name):
         try:
             rows = enumerate(islice(table._records(), _HEADER_WITHIN), 1)

@@ -49,7 +49,10 @@ def annotated_copy(model: "Model", sample: Sample) -> AnnotatedCopy:
 
 def _open_for_writing(model: "Model", source: PathLike | Sample, destination: PathLike) -> Sample:
     sample = open_sample(source)
-    protect([Path(path) for path in (source, getattr(sample, "path", None)) if isinstance(path, str | Path)], [Path(destination)])
+    protect(
+        [Path(path) for path in (source, getattr(sample, "path", None)) if isinstance(path, str | Path)],
+        [Path(destination)],
+    )
     known = [model.alignment.settings] if model.alignment else model.card.settings
     if grave := compare(Settings.of(sample, model.channels), known, "for this model")[0]:
         raise InputError(f"{sample.name} is refused: {'; '.join(grave)}. Align the model with aligned_to first.")
@@ -61,7 +64,9 @@ def annotate_fcs(model: "Model", source: PathLike | Sample, destination: PathLik
     annotated_copy(model, _open_for_writing(model, source, destination)).write(Path(destination))
 
 
-def write_clr(model: "Model", source: PathLike | Sample, destination: PathLike, *, parent: Parent | None = None) -> None:
+def write_clr(
+    model: "Model", source: PathLike | Sample, destination: PathLike, *, parent: Parent | None = None
+) -> None:
     """Writes a classification results (CLR) file: a row an event. An event outside `parent` is in no class."""
     sample = _open_for_writing(model, source, destination)
     mask, scale = parent_mask(parent, sample), 10**_CLR_DIGITS
@@ -72,7 +77,9 @@ def write_clr(model: "Model", source: PathLike | Sample, destination: PathLike, 
             steps = np.rint(p_class * scale).astype(np.int32)
             # Rounding must not move an event across the threshold.
             edge = int(np.ceil(model.threshold * scale))
-            steps[:, 0] = np.where(p_class[:, 0] >= model.threshold, steps[:, 0].clip(edge), steps[:, 0].clip(0, edge - 1))
+            steps[:, 0] = np.where(
+                p_class[:, 0] >= model.threshold, steps[:, 0].clip(edge), steps[:, 0].clip(0, edge - 1)
+            )
             file.write(_decimal_rows(steps))
 
 

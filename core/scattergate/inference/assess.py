@@ -94,8 +94,8 @@ def _doubts(model: "Model", sample: Sample, found: Measurement) -> list[str]:
     kept = found.parent_events / sample.event_count
     if card.parent and card.distribution and kept < card.distribution.parent_share / 2:
         doubts.append(
-            f"the parent keeps {kept:.0%} of events, against at least {card.distribution.parent_share:.0%} in training. "
-            "Lysed cells leave the denominator, so live_percent may be too high."
+            f"the parent keeps {kept:.0%} of events, against at least {card.distribution.parent_share:.0%} in "
+            "training. Lysed cells leave the denominator, so live_percent may be too high."
         )
     if card.viability and not model.alignment:
         dates = card.provenance.dates

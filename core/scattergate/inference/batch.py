@@ -94,7 +94,11 @@ def jobs_by_entry(job: Job, entries: Sequence[Entry]) -> Iterator[Job | str]:
 
 
 def run_job(
-    job: Job, inputs: Inputs, executor: Executor | None = None, progress: Progress = quiet, journal: Journal | None = None
+    job: Job,
+    inputs: Inputs,
+    executor: Executor | None = None,
+    progress: Progress = quiet,
+    journal: Journal | None = None,
 ) -> list[Row]:
     """Rows in the order of the inputs, however the work was shared out."""
     entries = inputs.entries

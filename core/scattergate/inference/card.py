@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self, get_origin
+from typing import Any, Self, get_args, get_origin
 
 import numpy as np
 
@@ -95,7 +95,7 @@ class Card:
 
 def from_plain(kind: Any, value: Any) -> Any:
     """JSON as the annotated type, or a TypeError. Unknown keys are passed over, so that the format can grow."""
-    origin, inner = get_origin(kind), getattr(kind, "__args__", ())
+    origin, inner = get_origin(kind), get_args(kind)
     if type(None) in inner:
         return None if value is None else from_plain(inner[0], value)
     if kind is np.ndarray:
@@ -110,5 +110,7 @@ def from_plain(kind: Any, value: Any) -> Any:
     if origin is dict:
         return {key: from_plain(inner[1], item) for key, item in value.items()}
     if expected is dict:
-        return kind(**{part.name: from_plain(part.type, value[part.name]) for part in fields(kind) if part.name in value})
+        return kind(
+            **{part.name: from_plain(part.type, value[part.name]) for part in fields(kind) if part.name in value}
+        )
     return value

@@ -34,7 +34,7 @@ def measure(model: "Model", sample: Sample, parent: Parent | None, predict: bool
     for span, block in sample.blocks(columns):
         inside = mask[span]
         if not (finite := np.isfinite(block)).all():
-            not_finite += np.count_nonzero(inside & ~finite.all(axis=1))
+            not_finite += int(np.count_nonzero(inside & ~finite.all(axis=1)))
             inside = inside & finite.all(axis=1)
         rows = np.flatnonzero(inside)
         kept = rows[-seen % stride :: stride]
@@ -52,5 +52,5 @@ def measure(model: "Model", sample: Sample, parent: Parent | None, predict: bool
             total += float(p_live[rows].sum())
             kept_p.append(p_live[kept])
     return Measurement(
-        seen, int(not_finite), counts, total / max(seen, 1), np.concatenate(kept_events), np.concatenate(kept_p)
+        seen, not_finite, counts, total / max(seen, 1), np.concatenate(kept_events), np.concatenate(kept_p)
     )

@@ -6,7 +6,9 @@ import numpy as np
 def shares_below(events: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """For each channel (a row of `levels`), the share of events at or below each level, as one vector."""
     columns = np.sort(np.ascontiguousarray(events.T), axis=1)
-    counts = [column.searchsorted(row, "right") for column, row in zip(columns, levels.astype(events.dtype), strict=True)]
+    counts = [
+        column.searchsorted(row, "right") for column, row in zip(columns, levels.astype(events.dtype), strict=True)
+    ]
     return np.concatenate(counts) / len(events)
 
 

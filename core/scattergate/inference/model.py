@@ -80,7 +80,7 @@ class Model:
         return class_calls(p_class, self.threshold)
 
     def aligned(self, events: np.ndarray) -> np.ndarray:
-        return events * np.float32(self.alignment.factors) if self.alignment else events
+        return events * np.array(self.alignment.factors, np.float32) if self.alignment else events
 
     def _run(self, output: str, events: np.ndarray) -> np.ndarray:
         factors = np.array(self.alignment.factors, np.float32) if self.alignment else None

@@ -55,7 +55,11 @@ class Curve:
             as_mixture = float(weights @ self.at(means))
             gap = as_mixture - self.at(weights @ means)
             if blended := not _PURE_GAPS[0] < gap < _PURE_GAPS[1]:
-                value, low, high = as_mixture, min(low, as_mixture - _BLEND_MARGIN), max(high, as_mixture + _BLEND_MARGIN)
+                value, low, high = (
+                    as_mixture,
+                    min(low, as_mixture - _BLEND_MARGIN),
+                    max(high, as_mixture + _BLEND_MARGIN),
+                )
             elif gap > 0:
                 high = max(high, weights @ self.at(means, self.high))
         return Estimate(value, max(0.0, float(low)), min(1.0, float(high)), blended)

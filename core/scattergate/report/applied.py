@@ -4,8 +4,10 @@ from collections import Counter
 from contextlib import suppress
 
 from scattergate.errors import ScattergateError
+from scattergate.files.entry import Entry
 from scattergate.files.inputs import Inputs
 from scattergate.files.output import Row
+from scattergate.files.sample import Sample
 from scattergate.inference.batch import Job, jobs_by_entry
 from scattergate.inference.measure import measure
 from scattergate.report.findings import Findings, clouds_of, spread_over
@@ -21,7 +23,8 @@ def tally(rows: list[Row]) -> str:
 
 def applied_findings(job: Job, inputs: Inputs, rows: list[Row]) -> Findings:
     """Opens the files again for their wells, and reads the events of the few that are plotted."""
-    entries, opened = {}, {}
+    entries = {}
+    opened: dict[str, tuple[Entry, Sample, Job | str]] = {}
     for entry, own in zip(inputs.entries, jobs_by_entry(job, inputs.entries), strict=True):
         entries[entry.name] = entry
         with suppress(ScattergateError):  # Its row already says so.
@@ -34,7 +37,8 @@ def applied_findings(job: Job, inputs: Inputs, rows: list[Row]) -> Findings:
             found = measure(own.model, sample, job.parent)
             clouds.append((sample.name, found.events, found.p_live))
     origins = [
-        (opened[name][0], opened[name][1].well) if (name := row["file"]) in opened else (entries[name], "") for row in rows
+        (opened[name][0], opened[name][1].well) if (name := row["file"]) in opened else (entries[name], "")
+        for row in rows
     ]
     shown = [row | {"cfu_percent": e.cfu, "control": e.control} for row, (e, _) in zip(rows, origins, strict=True)]
     verdict = [tally(rows), *describe(job.model)]

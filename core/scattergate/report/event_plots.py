@@ -24,8 +24,15 @@ def stain_levels(findings: Findings) -> Iterator[Picture]:
         ax.axvline(np.arcsinh(stain.level / width), color=ORANGE)
         ticks = [0, *(10**power for power in range(10) if width / 2 < 10**power <= stain.values.max())]
         ax.set_xticks(np.arcsinh(np.array(ticks) / width), [f"{tick:,}" for tick in ticks])
-        ax.set(xlabel=short(stain.channel), ylabel="Events", title=f"Level {stain.level:g}, {'found' if stain.found else 'given'}")
-    yield picture(figure, "The compensated stain. Events right of the line are labelled positive: check that it lies in the valley.")
+        ax.set(
+            xlabel=short(stain.channel),
+            ylabel="Events",
+            title=f"Level {stain.level:g}, {'found' if stain.found else 'given'}",
+        )
+    yield picture(
+        figure,
+        "The compensated stain. Events right of the line are labelled positive: check that it lies in the valley.",
+    )
 
 
 def curves_and_confusion(scored: Scored, classes: list[str]) -> Iterator[Picture]:
@@ -46,7 +53,9 @@ def curves_and_confusion(scored: Scored, classes: list[str]) -> Iterator[Picture
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     matrix.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
-        matrix.text(column, row, f"{count:,}", ha="center", va="center", color="white" if shares[row, column] > 0.6 else "black")
+        matrix.text(
+            column, row, f"{count:,}", ha="center", va="center", color="white" if shares[row, column] > 0.6 else "black"
+        )
     names = [short(name, 10) for name in classes]
     matrix.set_xticks(range(len(names)), names)
     matrix.set_yticks(range(len(names)), names)
@@ -78,7 +87,9 @@ def classes_in_scatter(scored: Scored, classes: list[str], channels: list[str]) 
     figure, axes = panels(len(maps), 2, 3.2)
     for ax, (title, places) in zip(axes, maps.items(), strict=True):
         for label, (name, colour, marker) in enumerate(zip(names, CLASS_COLOURS, "o^s", strict=False)):
-            ax.plot(*places[labels == label].T, marker, color=colour, markersize=3, alpha=0.7, markeredgewidth=0, label=name)
+            ax.plot(
+                *places[labels == label].T, marker, color=colour, markersize=3, alpha=0.7, markeredgewidth=0, label=name
+            )
         ax.set(title=title, xticks=[], yticks=[])
     axes[0].legend(markerscale=2)
     yield picture(figure, f"{len(points)} events, mapped from their standardised scatter and coloured by label.")

@@ -40,6 +40,12 @@ class Findings:
     tables: dict[str, list[Row]] = field(default_factory=dict)
     leaderboard: list[Row] = field(default_factory=list)
 
+    @property
+    def leaders(self) -> list[Row]:
+        """The best of each family, best first."""
+        best = {row["family"]: row for row in reversed(self.leaderboard)}
+        return sorted(best.values(), key=lambda row: row["rank"])
+
 
 def spread_over(items: Sequence[T], most: int = MOST_CLOUDS) -> list[T]:
     return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]

@@ -19,7 +19,7 @@ from scattergate.report.words import methods
 
 _HEADINGS = {"auc": "AUC", "f1": "F1", "cfu_percent": "plate count %", "live_percent": "live %", "accuracy_sd": "SD"}
 _TABLE_TEXTS = {
-    "Conditions": "Aliquots of one culture share a row. The gate's figures come from its unstained tubes, if it has any.",
+    "Conditions": "Aliquots share a row. The gate's figures come from the unstained ones, if there are any.",
     "Downstream populations": (
         "Each population as a percentage of the live cells under each gate, and the share of its dye-negative cells "
         "that our gate loses. A loss far above the others' means that the gate removes that cell type."
@@ -55,18 +55,21 @@ def _sections(findings: Findings) -> Iterable[_Section]:
     held_out = "Every figure here is from a model that never saw that sample. " * (
         findings.title in ("Training", "Screen") and findings.model.card.validation["held_out"] != "events"
     )
-    leaders = {row["family"]: row for row in reversed(findings.leaderboard)}.values()
     yield _Section(
         "The best of each family",
         "Ranked by the filters passed, then by cross-validated accuracy. leaderboard.csv has every candidate.",
-        table=sorted(leaders, key=lambda row: row["rank"]),
+        table=findings.leaders,
     )
     yield _Section("Predicted against measured", held_out, sample_plots.against_truth(findings))
     yield _Section("Over the conditions", "", sample_plots.over_conditions(findings))
     yield _Section("The stain", "", event_plots.stain_levels(findings))
     if scored := findings.scored:
         channels = findings.model.channels
-        yield _Section("The gate against the labels", f"On {findings.scored_on}.", event_plots.curves_and_confusion(scored, findings.classes))
+        yield _Section(
+            "The gate against the labels",
+            f"On {findings.scored_on}.",
+            event_plots.curves_and_confusion(scored, findings.classes),
+        )
         yield _Section(
             "What the gate gains over simpler ones",
             "The simpler gates are fitted on half of the events, and all are scored on the other half, as live or not.",
@@ -95,7 +98,9 @@ def _cells(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
             return f"{value:.1f}" if "percent" in column else f"{value:.3f}"
         return f"{value:,}" if isinstance(value, int) else value or ""
 
-    columns = list(dict.fromkeys(c for row in rows for c, value in row.items() if value not in (None, "") and c != "files"))
+    columns = list(
+        dict.fromkeys(c for row in rows for c, value in row.items() if value not in (None, "") and c != "files")
+    )
     headings = [_HEADINGS.get(column, column.replace("_", " ").replace("percent", "%")) for column in columns]
     return headings, [[text(column, row.get(column)) for column in columns] for row in rows]
 

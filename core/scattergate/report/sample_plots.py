@@ -10,7 +10,19 @@ from scattergate.files.channels import plot_pair
 from scattergate.files.conditions import amount, is_time
 from scattergate.files.entry import well_position
 from scattergate.files.output import Row
-from scattergate.report.figures import BLUE, GREEN, GREY, ORANGE, PINK, SCALE, Picture, draw_events, panels, picture, short
+from scattergate.report.figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    SCALE,
+    Picture,
+    draw_events,
+    panels,
+    picture,
+    short,
+)
 from scattergate.report.findings import Findings, spread_over
 
 _SERIES = {
@@ -48,7 +60,9 @@ def against_truth(findings: Findings) -> Iterator[Picture]:
             ax.set(xlabel=f"{_SERIES[truth][0]} (%)", ylabel=f"{_SERIES[name][0]} (%)", xlim=(-4, 104), ylim=(-4, 104))
             if any(row.get("control") for row in findings.rows):
                 ax.legend(loc="lower right")
-        caption = "A point a sample; on the grey line the two agree. Bars are 90% intervals. Counts above 100 stand at 100."
+        caption = (
+            "A point a sample; on the grey line the two agree. Bars are 90% intervals. Counts above 100 stand at 100."
+        )
         yield picture(figure, caption)
 
 
@@ -89,7 +103,9 @@ def over_conditions(findings: Findings) -> Iterator[Picture]:
 
 def _draw_series(ax: Axes, members: list[tuple[float, Row]], levels: list[float]) -> None:
     for column, (label, colour, style) in _SERIES.items():
-        points = np.array([(levels.index(x), min(row[column], 110)) for x, row in members if row.get(column) is not None])
+        points = np.array(
+            [(levels.index(x), min(row[column], 110)) for x, row in members if row.get(column) is not None]
+        )
         if len(points):
             places = np.unique(points[:, 0])
             means = [points[points[:, 0] == place, 1].mean() for place in places]
@@ -113,7 +129,9 @@ def scatter_clouds(findings: Findings) -> Iterator[Picture]:
     low, high = np.percentile(pooled, [0.2, 99.5], axis=0)
     axes[0].set(xlim=(min(low[0], 0), high[0] * 1.05 + 1), ylim=(min(low[1], 0), high[1] * 1.05 + 1))
     figure.colorbar(dots, ax=axes, label="P_live", shrink=0.8)
-    yield picture(figure, "Samples from the most live to the least. The gate reads all its channels, not only these two.")
+    yield picture(
+        figure, "Samples from the most live to the least. The gate reads all its channels, not only these two."
+    )
 
 
 def plate_maps(findings: Findings) -> Iterator[Picture]:
@@ -121,7 +139,9 @@ def plate_maps(findings: Findings) -> Iterator[Picture]:
     plates = defaultdict(list)
     for row, (entry, own_well) in zip(findings.rows, findings.origins, strict=True):
         if (well := well_position(entry.well or own_well)) and len(well[0]) == 1 and well[1]:
-            plates[entry.batch or row["file"].rpartition("/")[0]].append((ord(well[0]) - ord("A"), well[1] - 1, row[column]))
+            plates[entry.batch or row["file"].rpartition("/")[0]].append(
+                (ord(well[0]) - ord("A"), well[1] - 1, row[column])
+            )
     # Where two samples claim one well, they are from several plates that nothing tells apart.
     whole = [(name, wells) for name, wells in plates.items() if 1 < len(wells) == len({well[:2] for well in wells})]
     if not whole:
@@ -133,7 +153,10 @@ def plate_maps(findings: Findings) -> Iterator[Picture]:
         for row_index, column_index, value in wells:
             grid[row_index, column_index] = value
             if width == 12:
-                text, colour = "x" if value is None else f"{value:.0f}", "black" if value is None or value > 55 else "white"
+                text, colour = (
+                    "x" if value is None else f"{value:.0f}",
+                    "black" if value is None or value > 55 else "white",
+                )
                 ax.text(column_index, row_index, text, ha="center", va="center", fontsize=7, color=colour)
         image = ax.imshow(grid, cmap=SCALE, vmin=0, vmax=100)
         ax.set_xticks(range(width), map(str, range(1, width + 1)), fontsize=6)

@@ -33,7 +33,10 @@ def simpler_gates(scored: Scored, channels: list[str]) -> list[Row]:
         from sklearn.cluster import KMeans
         from sklearn.mixture import GaussianMixture
 
-        for name, method in ("K-means", KMeans(2, random_state=0)), ("Gaussian mixture", GaussianMixture(2, random_state=0)):
+        for name, method in (
+            ("K-means", KMeans(2, random_state=0)),
+            ("Gaussian mixture", GaussianMixture(2, random_state=0)),
+        ):
             first = method.fit(points[fit]).predict(points) == 0
             calls[f"{name}, two clusters"] = first if (first == live)[fit].mean() >= 0.5 else ~first
     return [{"gate": name, **live_scores(live[~fit], called[~fit])} for name, called in calls.items()]

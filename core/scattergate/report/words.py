@@ -17,9 +17,13 @@ _TARGETS = {"cfu": "a plate count", "stain": "the stain"}
 def describe(model: Model) -> list[str]:
     """The verdict first, then the evidence and the limits."""
     card = model.card
-    lines = ["This model was trained on simulated data. Its figures say nothing of real cells."] * card.provenance.simulated
+    lines = [
+        "This model was trained on simulated data. Its figures say nothing of real cells."
+    ] * card.provenance.simulated
     if card.viability:
-        lines.append(f"This model gates live cells, and estimates what {_TARGETS.get(card.viability.target)} would give.")
+        lines.append(
+            f"This model gates live cells, and estimates what {_TARGETS.get(card.viability.target)} would give."
+        )
     else:
         lines.append(f"This model gates live cells, but gives no viability: {card.withheld or 'it has no curve.'}")
     try:
@@ -65,6 +69,10 @@ def _evidence(validation: Row) -> list[str]:
     return lines
 
 
+def _some(count: object, noun: str, ending: str) -> str:
+    return f"{count} {noun}{ending * (count != 1)}"
+
+
 def methods(model: Model) -> str:
     """A paragraph for a paper."""
     card, made = model.card, model.card.provenance
@@ -74,22 +82,33 @@ def methods(model: Model) -> str:
         f"{f'within the population {card.parent}' if card.parent else 'among all recorded events'}. "
     )
     if made.method in ("two-stage", "stage 1"):
-        text += "Following Eslami et al. (Sci Rep 14:23581, 2024), a random forest was trained on live and killed controls"
+        text += (
+            "Following Eslami et al. (Sci Rep 14:23581, 2024), a random forest was trained on live and killed controls"
+        )
         if made.method == "two-stage":
-            pulled = " with a term that pulls each sample towards its plate count" * bool(card.validation.get("cfu_weight"))
+            pulled = " with a term that pulls each sample towards its plate count" * bool(
+                card.validation.get("cfu_weight")
+            )
             text += f", and a neural network on the forest's labels{pulled}"
         text += ". "
     elif made.method:
-        kind = f"the best model of a cross-validated screen, {made.method[8:]}," if ":" in made.method else "a neural network"
+        kind = (
+            f"the best model of a cross-validated screen, {made.method[8:]},"
+            if ":" in made.method
+            else "a neural network"
+        )
         text += f"Following Li et al. (npj Syst Biol Appl 7:23, 2021), {kind} was trained on events labelled by "
         text += f"{card.validation.get('labels')}. "
     if size:
-        text += f"Training used {size} {'simulated ' * made.simulated}sample(s) in {card.validation.get('batches')} batch(es), "
+        text += f"Training used {_some(size, 'simulated ' * made.simulated + 'sample', 's')} "
+        text += f"in {_some(card.validation.get('batches'), 'batch', 'es')}, "
         text += f"with seed {made.seed}. "
     text += f"Events with a live probability of at least {card.threshold:.3g} were counted as live. "
     if card.viability:
         text += "Viability was estimated from each sample's mean live probability through a monotone curve fitted to "
-        text += f"{'plate counts' if card.viability.target == 'cfu' else 'the labels'}, with 90% intervals from held-out "
+        text += (
+            f"{'plate counts' if card.viability.target == 'cfu' else 'the labels'}, with 90% intervals from held-out "
+        )
         text += f"errors{' (same run only)' * (card.viability.scope == SAME_RUN)}. "
     if model.alignment:
         text += "Each scatter channel was scaled so that the run's untreated tube matched the training samples. "

@@ -81,7 +81,9 @@ def evaluate(
     inputs = read_inputs(samples, strict=True)
     entries, notes = with_derived_counts(inputs.entries)
     if not source and all(entry.cfu is None for entry in entries):
-        raise InputError("There is nothing to score against. Give a sheet with counts, or --dye, --label or --live-gate.")
+        raise InputError(
+            "There is nothing to score against. Give a sheet with counts, or --dye, --label or --live-gate."
+        )
     assessed = list(_assess_all(Job(model, parent, allow_unfamiliar), entries, progress))
     usable = [
         (row, own, entry, sample, parent_mask(parent, sample))
@@ -123,7 +125,9 @@ def evaluate(
     return Evaluation(rows, conditions, metrics, downstream, findings, inputs.paths)
 
 
-def _assess_all(job: Job, entries: list[Entry], progress: Progress) -> Iterator[tuple[Row, Entry, Model, Sample | None]]:
+def _assess_all(
+    job: Job, entries: list[Entry], progress: Progress
+) -> Iterator[tuple[Row, Entry, Model, Sample | None]]:
     trained_on = set(job.model.card.provenance.fingerprints)
     for entry, own in progress(zip(entries, jobs_by_entry(job, entries), strict=True), len(entries), "Gating"):
         extra = {"control": entry.control, "cfu_percent": entry.cfu, "stain_percent": None, "in_training": False}
@@ -217,5 +221,7 @@ def _verdict(rows: list[Row], metrics: list[Row], labels: Labels | None) -> list
                     line += f"{found['covered']} of {found['samples']}."
                 lines.append(line)
     if left_out := [row["file"] for row in rows if row["live_percent"] is None]:
-        lines.append(f"{len(left_out)} of {len(rows)} samples failed the checks and are not scored: {listed(left_out, 5)}.")
+        lines.append(
+            f"{len(left_out)} of {len(rows)} samples failed the checks and are not scored: {listed(left_out, 5)}."
+        )
     return lines

@@ -120,7 +120,7 @@ def _value(cell: object) -> str:
 
 def _from_column(column: str, live: str, samples: Sequence[Sample]) -> Labels:
     def cells(sample: Sample) -> list[str]:
-        text = sample.text(sample.column(column))
+        text = sample.cells(sample.column(column))
         values = {cell: _value(cell) for cell in set(text)}
         return [values[cell] for cell in text]
 

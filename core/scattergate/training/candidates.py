@@ -80,7 +80,9 @@ def balanced(labels: np.ndarray) -> np.ndarray:
     return np.sort(np.concatenate([np.flatnonzero(labels == label)[: np.bincount(labels).min()] for label in (0, 1)]))
 
 
-def held_out_p_live(group: list[Candidate], events: np.ndarray, labels: np.ndarray, held: np.ndarray, seed: int) -> np.ndarray:
+def held_out_p_live(
+    group: list[Candidate], events: np.ndarray, labels: np.ndarray, held: np.ndarray, seed: int
+) -> np.ndarray:
     """[candidates, held-out events]. One forest scores every tree count, and one neighbour search every k."""
     rows = np.flatnonzero(~held)[balanced(labels[~held])]
     fitted, unseen = group[-1].fit(events[rows], labels[rows], seed), events[held]

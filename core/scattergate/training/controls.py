@@ -47,7 +47,9 @@ def checked_controls(tubes: list[Tube], seed: int, notes: list[str]) -> list[Tub
 def _check_scatter(tubes: list[Tube], seed: int) -> None:
     """A forest on half of each control's events must tell the other halves apart, the same way in every batch."""
     forest = fit_forest([replace(tube, events=tube.events[::2]) for tube in tubes], np.random.default_rng(seed))
-    p_live = {tube: forest.predict_proba(tube.events[1::2][:_CHECKED_EVENTS])[:, 0] for tube in tubes if tube.entry.control}
+    p_live = {
+        tube: forest.predict_proba(tube.events[1::2][:_CHECKED_EVENTS])[:, 0] for tube in tubes if tube.entry.control
+    }
 
     def separation(some: list[Tube]) -> float | None:
         live = np.concatenate([np.full(len(p_live[tube]), tube.entry.control == "live") for tube in some])

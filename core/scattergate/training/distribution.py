@@ -25,7 +25,8 @@ def training_distribution(tubes: Sequence[Tube]) -> Distribution:
         (tube, label, events)
         for tube in tubes
         for label in (None, *np.setdiff1d(tube.labels, [UNLABELLED]))
-        if len(events := (tube.events if label is None else tube.events[tube.labels == label])[:_EVENTS]) >= FEWEST_EVENTS
+        if len(events := (tube.events if label is None else tube.events[tube.labels == label])[:_EVENTS])
+        >= FEWEST_EVENTS
     ]
     populations = populations[:: len(populations) // MAX_POPULATIONS + 1]
     pooled = np.concatenate([events[:: len(events) // 1000 + 1] for _, _, events in populations])

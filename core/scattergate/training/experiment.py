@@ -55,7 +55,9 @@ def gather(
     labels = source.resolve([(s, mask) for (entry, s), mask in pairs if entry.stained]) if source else None
     first = opened[0][1]
     if labels and (leaked := [name for name in names if first.find(name) in map(first.find, labels.channels)]):
-        raise InputError(f"{listed(leaked)} gives the labels, so it cannot be an input too. Check --channels and --dye.")
+        raise InputError(
+            f"{listed(leaked)} gives the labels, so it cannot be an input too. Check --channels and --dye."
+        )
 
     tubes = [draw(entry, sample, mask, names, labels, len(opened)) for (entry, sample), mask in pairs]
     if small := [tube.name for tube in tubes if len(tube.events) < FEWEST_EVENTS]:
@@ -97,7 +99,7 @@ def _choose_channels(samples: list[Sample], wanted: Sequence[str] | None, notes:
         # Names that we cannot place are taken on trust only from an instrument whose scatter we cannot find.
         if len(first.scatter) >= 2 and (others := [name for name in names if name not in first.scatter]):
             raise InputError(
-                f"{listed(others)} is not scatter, and the gate reads scatter alone. Choose from {listed(first.scatter)}."
+                f"{listed(others)} is not scatter, which is all a gate may read. Choose from {listed(first.scatter)}."
             )
         for sample in samples:
             if missing := [name for name in names if sample.find(name) is None]:
@@ -123,7 +125,9 @@ def _without_copies(
     """A copy of a file would be held out while its twin trains."""
     seen: dict[str, tuple[Entry, Sample]] = {}
     for entry, sample in opened:
-        before, twin = seen.setdefault(sample.fingerprint(channels) if sample.event_count else sample.name, (entry, sample))
+        before, twin = seen.setdefault(
+            sample.fingerprint(channels) if sample.event_count else sample.name, (entry, sample)
+        )
         if twin is not sample:
             if {before.control, entry.control} == {"live", "dead"}:
                 raise InputError(

@@ -65,9 +65,14 @@ def train_from_controls(experiment: Experiment, seed: int, progress: Progress) -
         row = validation_row(tube)
         if item := held_out.get(tube):
             stage1 = item.fit.stages.forest.predict_proba(tube.events[:_STAGE1_EVENTS])[:, 0]
-            row |= {"stage1_percent": percent(np.mean(stage1 >= 0.5)), "live_percent": percent(np.mean(item.p_live >= 0.5))}
+            row |= {
+                "stage1_percent": percent(np.mean(stage1 >= 0.5)),
+                "live_percent": percent(np.mean(item.p_live >= 0.5)),
+            }
             # A held-out sample's own error, and those of its fold, take no part in its interval.
-            curve = None if withheld else _curve(item.fit, [o for o in counted if o.fit is not item.fit], experiment.scope)
+            curve = (
+                None if withheld else _curve(item.fit, [o for o in counted if o.fit is not item.fit], experiment.scope)
+            )
             row |= viability_cells(curve.estimate(*summarise(item.p_live)) if curve else None)
         rows.append(row)
 
@@ -92,7 +97,9 @@ def _folds(tubes: list[Tube], by_batch: bool) -> list[list[Tube]]:
     else:
         # In order of count, so that every fold leaves the whole range of the curve in training.
         ordered = sorted(tubes, key=lambda tube: (tube.entry.cfu is None, tube.entry.cfu or 0, tube.entry.control))
-        folds = deal(ordered, [tube if tube.entry.cfu is None else plate(tube.entry) for tube in ordered], _SAMPLE_FOLDS)
+        folds = deal(
+            ordered, [tube if tube.entry.cfu is None else plate(tube.entry) for tube in ordered], _SAMPLE_FOLDS
+        )
     controls = Counter(tube.entry.control for tube in tubes)
     for fold in folds:
         own = Counter(tube.entry.control for tube in fold)
@@ -135,10 +142,12 @@ def _reason_to_withhold(counted: list[_HeldOut], tubes: list[Tube]) -> tuple[str
     weights = _once_a_plate(treated)
     if (plates := round(weights.sum())) < FEWEST_COUNTS:
         return (
-            f"{plates} plate counts of treated samples could be held out, too few to tell whether scatter follows them. "
+            f"{plates} counts of treated samples could be held out, too few to tell whether scatter follows them. "
             f"Count at least {FEWEST_COUNTS} treated samples, spread over the range of killing and over the batches."
         ), {}
-    estimates = [curve.estimate(*summarise(item.p_live)).value for item in treated if (curve := _curve(item.fit, counted, ""))]
+    estimates = [
+        curve.estimate(*summarise(item.p_live)).value for item in treated if (curve := _curve(item.fit, counted, ""))
+    ]
     shares = np.array([item.share for item in treated])
     error, guess = (
         round(100 * float(np.average(np.abs(values - shares), weights=weights)), 1)

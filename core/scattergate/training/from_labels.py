@@ -55,7 +55,9 @@ class Aim:
         return float(np.float32(max(thresholds[chosen], 1e-6)))
 
 
-def train_from_labels(experiment: Experiment, classes: list[str], aim: Aim, seed: int, progress: Progress) -> TrainingResult:
+def train_from_labels(
+    experiment: Experiment, classes: list[str], aim: Aim, seed: int, progress: Progress
+) -> TrainingResult:
     data = labelled_events(experiment, classes, _FOLDS, seed)
     p_class = np.empty((len(data.labels), len(classes)), np.float32)
     splits = [*data.splits(), np.zeros(len(data.labels), bool)]
@@ -66,7 +68,13 @@ def train_from_labels(experiment: Experiment, classes: list[str], aim: Aim, seed
 
 
 def validated(
-    method: str, fitted: Any, experiment: Experiment, data: LabelledEvents, classes: list[str], p_class: np.ndarray, aim: Aim
+    method: str,
+    fitted: Any,
+    experiment: Experiment,
+    data: LabelledEvents,
+    classes: list[str],
+    p_class: np.ndarray,
+    aim: Aim,
 ) -> Fitted:
     """The threshold, the curve and the scores that a model's held-out probabilities give."""
     live, p_live, splits = data.labels == 0, p_class[:, 0], data.splits()
@@ -96,4 +104,6 @@ def validated(
     }
     withheld = "" if curve else "scatter tells live from dead too poorly in these samples. Keep the stain."
     owners = [int(position) for position, _ in rows]
-    return Fitted(method, fitted, threshold, curve, withheld, validation, [row for _, row in rows], owners, classes, scored)
+    return Fitted(
+        method, fitted, threshold, curve, withheld, validation, [row for _, row in rows], owners, classes, scored
+    )

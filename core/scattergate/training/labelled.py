@@ -56,7 +56,10 @@ def labelled_events(experiment: Experiment, classes: list[str], folds: int, seed
         )
     stained = np.unique(owner).tolist()
     entries = [tubes[index].entry for index in stained]
-    for unit, groups, most in (("batch", [e.batch for e in entries], MOST_FOLDS), ("sample", aliquot_keys(entries), folds)):
+    for unit, groups, most in (
+        ("batch", [e.batch for e in entries], MOST_FOLDS),
+        ("sample", aliquot_keys(entries), folds),
+    ):
         places = np.zeros(len(tubes), int)
         for place, members in enumerate(deal(stained, groups, most)):
             places[members] = place

@@ -45,7 +45,7 @@ class Fitted:
 
 @dataclass(frozen=True)
 class TrainingResult:
-    """`stage1` is the forest, for a model trained from controls. `notes` says what training did that you should know."""
+    """`stage1` is the forest, for a model trained from controls. Read `notes`: they say what was left out."""
 
     model: Model
     stage1: Model | None
@@ -93,7 +93,9 @@ def validation_row(tube: Tube) -> Row:
 
 def _exported(estimator: Any, card: Card, tubes: Sequence[Tube]) -> Model:
     events = np.concatenate([tube.events[: _CHECKED_EVENTS // len(tubes) + 1] for tube in tubes])
-    return Model.from_bytes(with_metadata(export(estimator, events, "p_live", "p_class"), "scattergate", card.to_json()))
+    return Model.from_bytes(
+        with_metadata(export(estimator, events, "p_live", "p_class"), "scattergate", card.to_json())
+    )
 
 
 def assemble(experiment: Experiment, fitted: Fitted, seed: int) -> TrainingResult:
@@ -122,7 +124,9 @@ def assemble(experiment: Experiment, fitted: Fitted, seed: int) -> TrainingResul
     model, stage1 = _exported(fitted.estimator, card, tubes), None
     if fitted.stage1:
         withheld = "this is Stage 1, which never saw the plate counts. Use gate.onnx."
-        first = replace(card, viability=None, withheld=withheld, validation={}, provenance=replace(provenance, method="stage 1"))
+        first = replace(
+            card, viability=None, withheld=withheld, validation={}, provenance=replace(provenance, method="stage 1")
+        )
         stage1 = _exported(fitted.stage1, first, tubes)
     owners = tubes if fitted.owners is None else [tubes[position] for position in fitted.owners]
     findings = Findings(

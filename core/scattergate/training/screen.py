@@ -68,7 +68,9 @@ def screen(
         row |= {"accuracy": round(float(np.mean(accuracies)), 4), "accuracy_sd": round(float(np.std(accuracies)), 4)}
         row["auc"] = auc(is_live, p_live[candidate])
         row["first_filter"] = row["accuracy"] > min_accuracy and row["accuracy_sd"] < max_deviation
-        row["second_filter"] = row["first_filter"] and (row["precision"] or 0) > min_precision and row["recall"] > min_recall
+        row["second_filter"] = (
+            row["first_filter"] and (row["precision"] or 0) > min_precision and row["recall"] > min_recall
+        )
         return row
 
     def ranked() -> list[Candidate]:
@@ -81,9 +83,14 @@ def screen(
     for candidate in ranked():
         leaders.setdefault(candidate.family, candidate)
     voters = [candidate for candidate in leaders.values() if candidate.family != NETWORK][:3]
-    for family, votes in ("soft voting", [p_live[v] for v in voters]), ("hard voting", [p_live[v] >= 0.5 for v in voters]):
-        p_live[Candidate(family)] = np.mean(votes, axis=0, dtype=np.float32)
-        scores[Candidate(family)] = score(Candidate(family)) | {"model": "; ".join(f"{v.family} {v}".strip() for v in voters)}
+    for family, votes in (
+        ("soft voting", [p_live[v] for v in voters]),
+        ("hard voting", [p_live[v] >= 0.5 for v in voters]),
+    ):
+        p_live[Candidate(family)] = np.array(votes, np.float32).mean(axis=0)
+        scores[Candidate(family)] = score(Candidate(family)) | {
+            "model": "; ".join(f"{v.family} {v}".strip() for v in voters)
+        }
 
     order = ranked()
     winner, rows = order[0], balanced(data.labels)
