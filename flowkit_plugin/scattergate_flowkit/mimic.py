@@ -1,13 +1,15 @@
 """A small decision tree whose every split is a straight line on two channels, fitted to copy a gate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 
 MOST_SPLITS = 24
+_OVERGROWN = 44
 _GOOD_ENOUGH = 0.99
-_SPLIT_EVENTS = 3_000
+_SPLIT_EVENTS = 2_000
+_POLISH_STEPS, _POLISH_EVENTS = 300, 2_048
 
 
 @dataclass
@@ -16,30 +18,31 @@ class Branch:
 
     inside: bool
     pair: tuple[int, int] = (0, 1)
-    line: np.ndarray | None = None
+    line: np.ndarray = field(default_factory=lambda: np.array([0, 0, 1.0]))
     sides: tuple["Branch", ...] = ()
 
-    def goes_in(self, points: np.ndarray) -> np.ndarray:
-        assert self.line is not None
-        return points[:, self.pair[0]] * self.line[0] + points[:, self.pair[1]] * self.line[1] + self.line[2] >= 0
+    @property
+    def splits(self) -> int:
+        return sum(side.splits for side in self.sides) + bool(self.sides)
 
-    def predict(self, points: np.ndarray) -> np.ndarray:
+    def goes_in(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        x, y = (points[:, channel].take(rows) for channel in self.pair)
+        return x * self.line[0] + y * self.line[1] >= -self.line[2]
+
+    def predict(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
         result = np.empty(len(points), bool)
-        for leaf, rows in self.reached(points, np.arange(len(points))):
+        for leaf, own in self.reached(points, rows):
             if not leaf.sides:
-                result[rows] = leaf.inside
-        return result
+                result[own] = leaf.inside
+        return result[rows]
 
     def reached(self, points: np.ndarray, rows: np.ndarray) -> list[tuple["Branch", np.ndarray]]:
         """Every branch, after its parent, with the events that come to it."""
         if not self.sides:
             return [(self, rows)]
-        chosen = self.goes_in(points[rows])
-        return [
-            (self, rows),
-            *self.sides[0].reached(points, rows[~chosen]),
-            *self.sides[1].reached(points, rows[chosen]),
-        ]
+        chosen = self.goes_in(points, rows)
+        outer, inner = self.sides
+        return [(self, rows), *outer.reached(points, rows.compress(~chosen)), *inner.reached(points, rows.compress(chosen))]
 
 
 def _lines(points: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> tuple[list[tuple[int, int]], np.ndarray]:
@@ -81,35 +84,96 @@ def _best_split(points: np.ndarray, wanted: np.ndarray) -> tuple[float, Branch]:
 def _refine(root: Branch, points: np.ndarray, wanted: np.ndarray) -> None:
     """Refits each split to the events whose answer depends on it, from the leaves up, and keeps what is better."""
     for branch, rows in reversed(root.reached(points, np.arange(len(points)))):
-        own, truth = points[rows], wanted[rows]
         if not branch.sides:
-            branch.inside = bool(truth.mean() > 0.5) if len(rows) else branch.inside
+            branch.inside = bool(wanted[rows].mean() > 0.5) if len(rows) else branch.inside
             continue
-        outer, inner = (side.predict(own) for side in branch.sides)
-        own, goal = own[outer != inner], (inner == truth)[outer != inner]
+        outer, inner = (side.predict(points, rows) for side in branch.sides)
+        own, goal = rows[outer != inner], (inner == wanted[rows])[outer != inner]
         if len(goal) > 10:
-            for pair, line in zip(*_lines(own, goal, np.ones(len(goal))), strict=True):
-                if (Branch(False, pair, line).goes_in(own) != goal).sum() < (branch.goes_in(own) != goal).sum():
-                    branch.pair, branch.line = pair, line
+            others = (Branch(False, *found) for found in zip(*_lines(points[own], goal, np.ones(len(own))), strict=True))
+            best = min(branch, *others, key=lambda option: np.count_nonzero(option.goes_in(points, own) != goal))
+            branch.pair, branch.line = best.pair, best.line
+
+
+def _polish(root: Branch, points: np.ndarray, wanted: np.ndarray) -> None:
+    """Moves all lines together, which refitting one at a time cannot: gradient descent on the tree with soft splits."""
+    splits = [(branch, rows) for branch, rows in root.reached(points, np.arange(len(points))) if branch.sides]
+    # Each line is tuned in coordinates in which its own events are round, since channels are strongly correlated.
+    frames = np.tile(np.eye(3), (len(splits), 1, 1))
+    for frame, (branch, rows) in zip(frames, splits, strict=True):
+        own = (points[rows] if len(rows) > 10 else points)[:, branch.pair]
+        frame[:2, :2] = np.linalg.inv(np.linalg.cholesky(np.cov(own, rowvar=False) + 1e-7 * np.eye(2)))
+        frame[:2, 2] = -frame[:2, :2] @ own.mean(axis=0)
+    lines = np.array([np.linalg.solve(frame.T, branch.line) for frame, (branch, _) in zip(frames, splits, strict=True)])
+    columns = np.array([(*branch.pair, points.shape[1]) for branch, _ in splits])
+    table = np.vstack([points.T, np.ones(len(points))])
+    place = {id(branch): index for index, (branch, _) in enumerate(splits)}
+    mean, square = np.zeros_like(lines), np.zeros_like(lines)
+    for step in range(_POLISH_STEPS):
+        done, start = step / _POLISH_STEPS, step * _POLISH_EVENTS % max(len(points) - _POLISH_EVENTS, 1)
+        lines /= np.linalg.norm(lines[:, :2], axis=1, keepdims=True) + 1e-9
+        inputs = frames @ table[:, start : start + _POLISH_EVENTS][columns]
+        turns = 0.5 + 0.5 * np.tanh((lines[:, None] @ inputs)[:, 0] * 3 * 6**done)
+        values, effects = np.empty_like(turns), np.empty_like(turns)
+        for index, (branch, _) in reversed(list(enumerate(splits))):
+            outer, inner = (values[place[id(side)]] if side.sides else float(side.inside) for side in branch.sides)
+            effects[index] = inner - outer
+            values[index] = outer + turns[index] * effects[index]
+        reach = np.ones_like(turns)
+        for index, (branch, _) in enumerate(splits):
+            for side, share in zip(branch.sides, (1 - turns[index], turns[index]), strict=True):
+                if side.sides:
+                    reach[place[id(side)]] = reach[index] * share
+        pull = (values[0] - wanted[start : start + _POLISH_EVENTS]) * reach * effects * turns * (1 - turns)
+        gradient = (inputs @ pull[..., None])[..., 0]
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
+        lines -= 0.03 * (1 - done) * mean / (np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-9)
+    for frame, line, (branch, _) in zip(frames, lines, splits, strict=True):
+        branch.line = frame.T @ line
+
+
+def _grow(root: Branch, points: np.ndarray, wanted: np.ndarray) -> bool:
+    """Makes the best split among the worst leaves, unless the tree already agrees well enough."""
+    leaves = [(leaf, rows) for leaf, rows in root.reached(points, np.arange(len(points))) if not leaf.sides]
+    errors = [np.count_nonzero(wanted[rows] != leaf.inside) for leaf, rows in leaves]
+    worst = [leaves[index] for index in np.argsort(errors)[::-1][:5] if 0 < errors[index] < len(leaves[index][1])]
+    if not worst or (root.sides and sum(errors) <= (1 - _GOOD_ENOUGH) * len(points)):
+        return False
+    options = [(*_best_split(points[rows], wanted[rows]), leaf) for leaf, rows in worst]
+    _, split, leaf = max(options, key=lambda option: option[0])
+    vars(leaf).update(vars(split))
+    return True
+
+
+def _prune(root: Branch, points: np.ndarray, wanted: np.ndarray) -> None:
+    """Puts one side of a split in its place, wherever that costs the fewest errors for each split saved."""
+
+    def errors(branch: Branch, rows: np.ndarray) -> int:
+        return int(np.count_nonzero(branch.predict(points, rows) != wanted[rows]))
+
+    options = [
+        ((errors(side, rows) - now) / (branch.splits - side.splits), branch, side)
+        for branch, rows in root.reached(points, np.arange(len(points)))
+        if branch.sides and (now := errors(branch, rows)) >= 0
+        for side in branch.sides
+        if branch.splits - side.splits <= 3
+    ]
+    _, branch, side = min(options, key=lambda option: option[0])
+    vars(branch).update(vars(side))
 
 
 def fit_mimic(points: np.ndarray, wanted: np.ndarray) -> Branch:
-    """Grows the best split, then refits them all, until the tree agrees well enough or has MOST_SPLITS."""
-    root = Branch(bool(wanted.mean() > 0.5))
-    for _ in range(MOST_SPLITS):
-        leaves = [(leaf, rows) for leaf, rows in root.reached(points, np.arange(len(points))) if not leaf.sides]
-        errors = [np.count_nonzero(wanted[rows] != leaf.inside) for leaf, rows in leaves]
-        if root.sides and sum(errors) <= (1 - _GOOD_ENOUGH) * len(points):
-            break
-        worst = [leaves[index] for index in np.argsort(errors)[::-1][:5] if errors[index]]
-        options = [
-            (*_best_split(points[rows], wanted[rows]), leaf) for leaf, rows in worst if 0 < wanted[rows].mean() < 1
-        ]
-        if not options:
-            break
-        _, split, leaf = max(options, key=lambda option: option[0])
-        leaf.pair, leaf.line, leaf.sides = split.pair, split.line, split.sides
+    """Grows the tree past MOST_SPLITS and prunes it back, since early splits lose their use as later ones are made."""
+    root, points = Branch(bool(wanted.mean() > 0.5)), np.asfortranarray(points)
+    while root.splits < _OVERGROWN and _grow(root, points, wanted):
+        if root.splits % 4 == 0:
+            _polish(root, points, wanted)
+        if root.splits % 2 == 0:
+            _refine(root, points, wanted)
+    while root.splits > MOST_SPLITS:
+        for _ in range(4):
+            if root.splits > MOST_SPLITS:
+                _prune(root, points, wanted)
         _refine(root, points, wanted)
-    for _ in range(3):
-        _refine(root, points, wanted)
+        _polish(root, points, wanted)
     return root

@@ -22,6 +22,7 @@ _FIT_EVENTS = 80_000
 _SCORED_EVENTS = 20_000
 _FEWEST_EVENTS = 200
 _PIECES = 48
+_SPREAD = 1.0
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,14 @@ class Portable:
             portable, agreement=float(np.mean(ours == theirs)), largest_shift=shift, scored_events=len(events)
         )
 
+    @property
+    def polygons(self) -> int:
+        return max(1, self.tree.splits)
+
     def __str__(self) -> str:
-        polygons = len(self.tree.reached(np.empty((0, len(self.low))), np.empty(0, int))) // 2
         return (
-            f"{polygons} polygon{'s' * (polygons != 1)} that agree with the network on {self.agreement:.1%} of "
-            f"{self.scored_events:,} events not used to fit them. "
+            f"{self.polygons} polygon{'s' * (self.polygons != 1)}, in agreement with the network on {self.agreement:.1%} of "
+            f"{self.scored_events:,} events not used in the fit. "
             f"No sample's live percent moves by more than {100 * self.largest_shift:.1f} points."
         )
 
@@ -113,7 +117,7 @@ class Portable:
 
         # A gate that keeps all events or none still needs a polygon to refer to.
         grow(
-            self.tree if self.tree.sides else Branch(False, (0, 1), np.array([0, 0, 1.0]), (self.tree,) * 2), path[:-1]
+            self.tree if self.tree.sides else Branch(False, sides=(self.tree,) * 2), path[:-1]
         )
         union = boolean(path[-1], "or" if kept else "and", kept or [helpers[0].path] * 2)
         union.gate_refs[0]["complement"] = not kept
@@ -125,12 +129,11 @@ def _filled_out(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Few events would let the tree learn them by heart. The network can label any number of points near them."""
     extra = points[rng.integers(len(points), size=max(_FIT_EVENTS - len(points), 0))]
     steps = points[rng.integers(len(points), size=len(extra))] - points[rng.integers(len(points), size=len(extra))]
-    return np.vstack([points, extra + steps * 0.5 * len(points) ** -0.2])
+    return rng.permutation(np.vstack([points, extra + steps * _SPREAD * len(points) ** -0.2]))
 
 
 def _half_plane(branch: Branch) -> np.ndarray:
     """The part of a square, a little larger than the scaled axes, that a split takes in."""
-    assert branch.line is not None
     corners = np.array([[-0.01, -0.01], [1.01, -0.01], [1.01, 1.01], [-0.01, 1.01]])
     heights = corners @ branch.line[:2] + branch.line[2]
     vertices = []

@@ -33,16 +33,18 @@ class Network:
 
     def emit(self, graph: Graph) -> str:
         """Adds the network, and returns its probabilities as [1 or classes, events]."""
-        # With events along the last axis, every operator runs over long rows, which is a fifth faster.
+        # With events along the last axis, every operator runs over long rows. A layer is then a convolution of
+        # width 1, into which ONNX Runtime folds the bias and the ReLU. That is a quarter faster than Gemm.
         value = graph.add("Max", graph.add("Transpose", INPUT), self.floor[:, None])
         # Scaling first keeps the logarithms near zero, where float32 is exact enough for whitening.
-        value = graph.add("Log", graph.add("Mul", value, self.scale[:, None]))
+        value = graph.add("Unsqueeze", graph.add("Log", graph.add("Mul", value, self.scale[:, None])), np.array([0]))
         linear = [layer for layer in self.layers if isinstance(layer, torch.nn.Linear)]
         for layer in linear:
             weight = layer.weight.detach().numpy()
             if layer is linear[0]:
                 weight = (weight.astype(float) @ self.whitening.T).astype(np.float32)
-            value = graph.add("Gemm", weight, value, layer.bias.detach().numpy()[:, None])
+            value = graph.add("Conv", value, weight[:, :, None], layer.bias.detach().numpy())
             if layer is not linear[-1]:
                 value = graph.add("Relu", value)
+        value = graph.add("Squeeze", value, np.array([0]))
         return graph.add("Sigmoid", value) if linear[-1].out_features == 1 else graph.add("Softmax", value, axis=0)

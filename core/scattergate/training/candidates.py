@@ -18,11 +18,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from scattergate.training.labelled import fit_labelled
-from scattergate.training.network import HIDDEN
+from scattergate.training.labelled import HIDDEN, fit_labelled
 
 NETWORK = "scattergate network"
-_SOME_LAYERS = [(4, 4), (8, 4), (16, 6), (16, 16), (30, 10), (30, 30)]
+_SOME_LAYERS = [(4, 4), (8, 4), (16, 6), (16, 16), (30, 30)]
 
 
 @dataclass(frozen=True)

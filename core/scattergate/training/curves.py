@@ -12,8 +12,8 @@ from scattergate.inference.viability import Curve, summarise
 KNOTS = np.linspace(0, 1, 201)
 # The interval's shape, whose size the held-out errors then set: a day moves the mean probability by about this share
 # of the controls' distance, and a plate adds noise that grows with the count.
-_DAY_SHIFT = 0.04
-_NOISE_AT_ZERO, _NOISE_AT_FULL = 0.04, 0.12
+_DAY_SHIFT = 0.03
+_NOISE_AT_ZERO, _NOISE_AT_FULL = 0.05, 0.12
 # How far a sample may lie past the counted ones, as a share of their range, before the curve is no guide.
 _MARGIN = 0.15
 _UNKNOWN_SPREAD = 0.1
@@ -72,14 +72,18 @@ def fit_counts(means: np.ndarray, shares: np.ndarray, weights: np.ndarray, top: 
 
 def interval_size(errors: np.ndarray, plates: np.ndarray, treated: np.ndarray, batches: int) -> float:
     """The multiple of the interval's shape that should cover 90% of new errors. `plates` sums to the plate counts."""
+
+    def size(own: np.ndarray, freedom: float) -> float:
+        return stdtrit(max(freedom, 1), 0.95) * np.sqrt(np.average(errors[own] ** 2, weights=plates[own]))
+
+    everything = np.ones(len(errors), bool)
     # Controls are easy, and must not narrow the interval of the samples that people ask about.
-    spread = max(np.average(errors[own] ** 2, weights=plates[own]) for own in (treated, treated | True) if own.any())
-    freedom = max(plates.sum(), 1)
+    widest = max(size(own, plates.sum()) for own in (treated, everything) if own.any())
     if batches > 1:
-        # The errors of one batch share its day, so they are worth fewer than their number. And the final model
-        # averages over one more day than those that made them.
-        freedom, spread = np.sqrt(freedom * batches), spread * (1 + 1 / batches) / (1 + 1 / (batches - 1))
-    return float(stdtrit(freedom, 0.95) * np.sqrt(spread))
+        # The errors of one batch share its day, so many plates cannot make up for few days. But the final model
+        # averages over one more day than those that made the errors.
+        widest = max(widest, size(everything, batches + 1)) * np.sqrt((1 + 1 / batches) / (1 + 1 / (batches - 1)))
+    return float(widest)
 
 
 def anchors_of(probabilities: Sequence[np.ndarray]) -> np.ndarray:

@@ -15,11 +15,12 @@ from scattergate.training.folds import MOST_FOLDS, deal
 from scattergate.training.network import new_network, optimise
 from scattergate_onnx import Network
 
+HIDDEN = (32, 16)
 FEWEST_IN_CLASS = 30
 _CLASS_EVENTS = 60_000
 _BATCH_EVENTS = 1_024
 _STEPS = 800
-_DECAY = 1e-3
+_DECAY = 6e-4
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def fit_labelled(events: np.ndarray, labels: np.ndarray, seed: int) -> Network:
     most = min(sizes.max(), _CLASS_EVENTS)
     members = [rng.permutation(np.flatnonzero(labels == label))[:most] for label in range(len(sizes))]
     rows = np.concatenate(members if len(sizes) > 2 else [np.resize(own, most) for own in members])
-    network = new_network(events[rows], len(sizes) if len(sizes) > 2 else 1, rng)
+    network = new_network(events[rows], (*HIDDEN, len(sizes) if len(sizes) > 2 else 1), rng)
     features, labels = network.features(events[rows]), labels[rows]
     if len(sizes) > 2:
         features, labels = SMOTE(random_state=int(rng.integers(2**31))).fit_resample(features, labels)

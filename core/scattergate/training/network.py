@@ -10,15 +10,13 @@ from torch.optim.adam import adam
 
 from scattergate_onnx import Network
 
-# Wider or deeper networks scored the same on every data set tried, and ran half as fast.
-HIDDEN = (16, 16)
-_PEAK_RATE = 0.02
+_PEAK_RATE = 0.03
 # Width is area over height on BD instruments, so the covariance is singular without a ridge.
-_RIDGE = 0.01
+_RIDGE = 0.03
 
 
-def new_network(events: np.ndarray, outputs: int, rng: np.random.Generator) -> Network:
-    """An untrained network whose preprocessing is fitted to `events`."""
+def new_network(events: np.ndarray, sizes: tuple[int, ...], rng: np.random.Generator) -> Network:
+    """An untrained network whose preprocessing is fitted to `events`. `sizes` ends with the outputs."""
     some = events[:: len(events) // 50_000 + 1]
     # The floor comes from the data: zero and negative scatter are ordinary, and scales run from 1,000 to 4e9.
     floor, middle = np.transpose([np.percentile(c[c > 0], [0.1, 50]) if (c > 0).any() else [1, 1] for c in some.T])
@@ -32,7 +30,7 @@ def new_network(events: np.ndarray, outputs: int, rng: np.random.Generator) -> N
     layers: list[torch.nn.Module] = []
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(int(rng.integers(2**31)))
-        for before, after in pairwise((events.shape[1], *HIDDEN, outputs)):
+        for before, after in pairwise((events.shape[1], *sizes)):
             layers += [torch.nn.Linear(before, after), torch.nn.ReLU()]
     return Network(floor, scale, whitening, torch.nn.Sequential(*layers[:-1]))
 

@@ -21,6 +21,8 @@ TREES = 32
 _FOREST_EVENTS = 20_000
 _POOL_EVENTS = 100_000
 _BATCH_EVENTS = 4_096
+# Weak labels hold no detail that a larger network could use, and this one runs a quarter faster than 32-16.
+_HIDDEN = (16, 16)
 _STEPS = 400
 # The first of these that leaves the controls apart is used.
 _CFU_WEIGHTS = (10.0, 1.0, 0.0)
@@ -84,7 +86,7 @@ def fit_two_stage(tubes: Sequence[Tube], channels: Sequence[str], seed: int) -> 
 
     entries = [tube.entry for tube in tubes]
     for weight in _CFU_WEIGHTS if any(entry.cfu is not None for entry in entries) else [0.0]:
-        network = new_network(flat, 1, rng)
+        network = new_network(flat, (*_HIDDEN, 1), rng)
         _fit_network(network, pool, soft, entries, weight, _drift_directions(channels), rng)
         # Counts that scatter cannot follow would drag live cells out of the gate with the dying.
         if separation(network.predict_proba(flat)[:, 0].reshape(soft.shape)) > 0.7 * separation(soft):

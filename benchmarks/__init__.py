@@ -1,0 +1,1 @@
+"""Speed and accuracy beside what users would do otherwise."""
