@@ -81,7 +81,9 @@ def glabrata_published() -> Figures:
         for weight, predict in zip(weights, published_recipe(rest, list(map(events, rest.file)), weights), strict=True):
             shares = [100 * np.mean(predict(events(file)) >= 0.5) for file in unseen.file]
             errors = (unseen.cfu_percent.clip(upper=100) - shares).abs()
-            found.append((weight, auc_against_pi(predict, unseen, SCATTER), errors.mean(), errors[unseen.control.isna()].mean()))
+            found.append(
+                (weight, auc_against_pi(predict, unseen, SCATTER), errors.mean(), errors[unseen.control.isna()].mean())
+            )
     means = pd.DataFrame(found, columns=["weight", "auc", "live_error", "treated_live_error"]).groupby("weight").mean()
     return {f"{key}, weight {weight:g}": value for weight, row in means.iterrows() for key, value in row.items()}
 
@@ -127,9 +129,13 @@ def simulated_coverage(experiments: int = 50) -> Figures:
     parts = []
     for seed in range(experiments):
         with tempfile.TemporaryDirectory() as folder:
-            rows = pd.read_csv(simulate_experiment(Path(folder), seed=seed, days=range(1, 7), hours=(1, 3), events=2000))
+            rows = pd.read_csv(
+                simulate_experiment(Path(folder), seed=seed, days=range(1, 7), hours=(1, 3), events=2000)
+            )
             untreated = rows[rows.control == "live"].set_index(["batch", "hours"]).colonies
-            rows["cfu_percent"] = 100 * rows.colonies / untreated[list(zip(rows.batch, rows.hours, strict=True))].to_numpy()
+            rows["cfu_percent"] = (
+                100 * rows.colonies / untreated[list(zip(rows.batch, rows.hours, strict=True))].to_numpy()
+            )
             rows["file"] = folder + "/" + rows.file
             parts.append(applied(scattergate.train(rows[rows.batch <= "day 3"]).model, rows[rows.batch > "day 3"], 50))
     found = pd.concat(parts)
@@ -148,7 +154,10 @@ def hct116(seeds: int = 5) -> Figures:
             for name, score in ("precision", precision_score), ("recall", recall_score), ("f1", f1_score):
                 row[prefix + name] = score(live, p_live >= 0.5)
         shares = np.array([10, 20, 35, 50, 65, 80, 95])
-        mixtures = [pd.concat([test[live].sample(8 * s, random_state=s), test[~live].sample(800 - 8 * s, random_state=s)]) for s in shares]
+        mixtures = [
+            pd.concat([test[live].sample(8 * s, random_state=s), test[~live].sample(800 - 8 * s, random_state=s)])
+            for s in shares
+        ]
         rows = pd.DataFrame(model.apply(mixtures))
         row["mixtures_ok"] = (rows.status == "ok").mean()
         row["mixtures_viability_error"] = (rows.viability_percent - shares).abs().mean()
@@ -190,13 +199,20 @@ def portable_form() -> Figures:
             sorted(data("t-cells").glob("*.fcs")),
             singlets,
         ),
-        "hct116": (scattergate.train(data("hct116", "train.csv"), label="STATE", live=0), [data("hct116", "test.csv")], None),
+        "hct116": (
+            scattergate.train(data("hct116", "train.csv"), label="STATE", live=0),
+            [data("hct116", "train.csv")],
+            None,
+        ),
     }
     found = {}
     for name, (result, files, parent) in jobs.items():
         samples = [(s, parent(s) if parent else np.ones(s.event_count, bool)) for s in map(open_sample, files)]
         start = time.perf_counter()
-        fitted = Portable.fit(ScatterGate("Live", result.model), samples)
+        gate = ScatterGate("Live", result.model)
+        fitted = Portable.fit(gate, samples)
+        if name == "hct116":
+            fitted = fitted.scored(gate, [events(data("hct116", "test.csv"), result.model.channels)])
         found[f"{name}_agreement"], found[f"{name}_largest_shift"] = fitted.agreement, 100 * fitted.largest_shift
         found[f"{name}_polygons"], found[f"{name}_seconds"] = fitted.polygons, time.perf_counter() - start
     return found
@@ -216,7 +232,11 @@ def screen_ranking() -> Figures:
         found[row["gate"]] = [row[key] for key in ("accuracy", "precision", "recall")]
     found |= {"candidates": len(board), "pass_both_filters": board[board.second_filter].family.value_counts().to_dict()}
     live = test.STATE == 0
-    return found | {"test_auc": roc_auc_score(live, p_live), "test_f1": f1_score(live, p_live >= 0.5), "seconds": seconds}
+    return found | {
+        "test_auc": roc_auc_score(live, p_live),
+        "test_f1": f1_score(live, p_live >= 0.5),
+        "seconds": seconds,
+    }
 
 
 FIGURES: dict[str, Callable[[], Figures]] = {

@@ -35,7 +35,9 @@ def published_recipe(rows: pd.DataFrame, tubes: list[np.ndarray], weights: tuple
     return [_stage_two(*tensors, cfu, weight) for weight in weights]
 
 
-def _stage_two(logs: torch.Tensor, labels: torch.Tensor, tube: torch.Tensor, cfu: torch.Tensor, weight: float) -> Predict:
+def _stage_two(
+    logs: torch.Tensor, labels: torch.Tensor, tube: torch.Tensor, cfu: torch.Tensor, weight: float
+) -> Predict:
     torch.manual_seed(0)
     layers: list[torch.nn.Module] = []
     for before, after in pairwise((logs.shape[1], 32, 16, 8)):
@@ -46,7 +48,9 @@ def _stage_two(logs: torch.Tensor, labels: torch.Tensor, tube: torch.Tensor, cfu
         for batch in torch.randperm(len(logs)).split(2048):
             p_live = network(logs[batch])[:, 0]
             sizes = torch.bincount(tube[batch], minlength=len(cfu))
-            shares = torch.zeros(len(cfu)).index_add(0, tube[batch], torch.sigmoid(100 * (p_live - 0.5))) / sizes.clamp(1)
+            shares = torch.zeros(len(cfu)).index_add(0, tube[batch], torch.sigmoid(100 * (p_live - 0.5))) / sizes.clamp(
+                1
+            )
             loss = torch.nn.functional.binary_cross_entropy(p_live, labels[batch])
             optimiser.zero_grad()
             (loss + weight * (shares - cfu)[sizes > 0].abs().mean()).backward()

@@ -60,6 +60,10 @@ class Writer:
         paths = [*ours, *(node.path for node in tree.nodes), *tree.populations()]
         for path in sorted(paths, key=lambda path: not _is_legal_id(path[-1])):
             self._id(path, path[-1])
+        models = [(n.path, n.gate.model) for n in tree.nodes if isinstance(n.gate, ScatterGate)]
+        for path, model in models:
+            if (model.onnx, model.alignment) != (models[0][1].onnx, models[0][1].alignment):
+                raise cannot_export(path, "a file has one P_live, and another model has it; use the portable form")
         owners = []
         for path, gate, _ in tree.nodes:
             before = len(self._root)

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 
 MOST_SPLITS = 24
-_OVERGROWN = 44
+_OVERGROWN = 52
 _GOOD_ENOUGH = 0.99
-_SPLIT_EVENTS = 2_000
+_SPLIT_EVENTS = 3_000
 _POLISH_STEPS, _POLISH_EVENTS = 300, 2_048
 
 
@@ -42,7 +42,11 @@ class Branch:
             return [(self, rows)]
         chosen = self.goes_in(points, rows)
         outer, inner = self.sides
-        return [(self, rows), *outer.reached(points, rows.compress(~chosen)), *inner.reached(points, rows.compress(chosen))]
+        return [
+            (self, rows),
+            *outer.reached(points, rows.compress(~chosen)),
+            *inner.reached(points, rows.compress(chosen)),
+        ]
 
 
 def _lines(points: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> tuple[list[tuple[int, int]], np.ndarray]:
@@ -90,7 +94,9 @@ def _refine(root: Branch, points: np.ndarray, wanted: np.ndarray) -> None:
         outer, inner = (side.predict(points, rows) for side in branch.sides)
         own, goal = rows[outer != inner], (inner == wanted[rows])[outer != inner]
         if len(goal) > 10:
-            others = (Branch(False, *found) for found in zip(*_lines(points[own], goal, np.ones(len(own))), strict=True))
+            others = (
+                Branch(False, *found) for found in zip(*_lines(points[own], goal, np.ones(len(own))), strict=True)
+            )
             best = min(branch, *others, key=lambda option: np.count_nonzero(option.goes_in(points, own) != goal))
             branch.pair, branch.line = best.pair, best.line
 
@@ -156,7 +162,7 @@ def _prune(root: Branch, points: np.ndarray, wanted: np.ndarray) -> None:
         for branch, rows in root.reached(points, np.arange(len(points)))
         if branch.sides and (now := errors(branch, rows)) >= 0
         for side in branch.sides
-        if branch.splits - side.splits <= 3
+        if branch.splits - side.splits <= min(3, root.splits - MOST_SPLITS)
     ]
     _, branch, side = min(options, key=lambda option: option[0])
     vars(branch).update(vars(side))
@@ -168,12 +174,12 @@ def fit_mimic(points: np.ndarray, wanted: np.ndarray) -> Branch:
     while root.splits < _OVERGROWN and _grow(root, points, wanted):
         if root.splits % 4 == 0:
             _polish(root, points, wanted)
-        if root.splits % 2 == 0:
-            _refine(root, points, wanted)
+        _refine(root, points, wanted)
     while root.splits > MOST_SPLITS:
         for _ in range(4):
             if root.splits > MOST_SPLITS:
                 _prune(root, points, wanted)
         _refine(root, points, wanted)
         _polish(root, points, wanted)
+    _refine(root, points, wanted)
     return root

@@ -22,7 +22,7 @@ _FIT_EVENTS = 80_000
 _SCORED_EVENTS = 20_000
 _FEWEST_EVENTS = 200
 _PIECES = 48
-_SPREAD = 1.0
+_SPREAD = 0.75
 
 
 @dataclass(frozen=True)
@@ -60,19 +60,18 @@ class Portable:
         portable = cls(Branch(False), low, high)
         points = _filled_out(portable._scaled(events), rng)
         wanted = gate.members((low * (high / low) ** points).astype(np.float32))
-        portable = replace(portable, tree=fit_mimic(points.clip(0, 1), wanted))
+        return replace(portable, tree=fit_mimic(points.clip(0, 1), wanted)).scored(gate, scoring)
 
-        # The score comes from FlowKit and the polygons as they are written, not from the tree behind them.
+    def scored(self, gate: ScatterGate, scoring: Sequence[np.ndarray]) -> Self:
+        """On each sample's events, by FlowKit and the polygons as they are written, not by the tree behind them."""
         path = (*ROOT, gate.gate_name)
-        drawn = portable.replacing(Tree((Node(path, gate),)), path)
+        drawn = self.replacing(Tree((Node(path, gate),)), path)
         events = np.concatenate(scoring)
         ours = gate.members(events)
         theirs = members(drawn, MemorySample(pd.DataFrame(events, columns=gate.get_dimension_ids())))[path]
         differences = np.split(theirs.astype(int) - ours, np.cumsum([len(part) for part in scoring])[:-1])
         shift = max(abs(float(part.mean())) for part in differences)
-        return replace(
-            portable, agreement=float(np.mean(ours == theirs)), largest_shift=shift, scored_events=len(events)
-        )
+        return replace(self, agreement=float(np.mean(ours == theirs)), largest_shift=shift, scored_events=len(events))
 
     @property
     def polygons(self) -> int:
@@ -80,8 +79,8 @@ class Portable:
 
     def __str__(self) -> str:
         return (
-            f"{self.polygons} polygon{'s' * (self.polygons != 1)}, in agreement with the network on {self.agreement:.1%} of "
-            f"{self.scored_events:,} events not used in the fit. "
+            f"{self.polygons} polygon{'s' * (self.polygons != 1)}, in agreement with the network on "
+            f"{self.agreement:.1%} of {self.scored_events:,} events not used in the fit. "
             f"No sample's live percent moves by more than {100 * self.largest_shift:.1f} points."
         )
 
@@ -116,9 +115,7 @@ class Portable:
                 grow(branch.sides[0], (*here, f"{name}_not"))
 
         # A gate that keeps all events or none still needs a polygon to refer to.
-        grow(
-            self.tree if self.tree.sides else Branch(False, sides=(self.tree,) * 2), path[:-1]
-        )
+        grow(self.tree if self.tree.sides else Branch(False, sides=(self.tree,) * 2), path[:-1])
         union = boolean(path[-1], "or" if kept else "and", kept or [helpers[0].path] * 2)
         union.gate_refs[0]["complement"] = not kept
         nodes = [*helpers, *(Node(path, union) if node.path == path else node for node in tree.nodes)]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from scattergate.errors import InputError, ScattergateError, listed
+from scattergate.files.fcs_write import AnnotatedCopy
 from scattergate.files.inputs import Inputs, output_stems
 from scattergate.files.output import Row, csv_bytes, protect, write_files
 from scattergate.files.sample import Sample
@@ -21,7 +22,7 @@ from scattergate_flowkit.drawn import DrawnGate
 from scattergate_flowkit.exchange import documents
 from scattergate_flowkit.gate import ScatterGate
 from scattergate_flowkit.gate_file import GateFile, Hierarchy, gate_file_of
-from scattergate_flowkit.gating import members
+from scattergate_flowkit.gating import gate_channels, members
 from scattergate_flowkit.markup import parse_file, serialised
 from scattergate_flowkit.portable import Portable
 from scattergate_flowkit.private import GatePath
@@ -65,6 +66,8 @@ class _Member:
     model: Model
     hierarchy: Hierarchy
     plan: Insertion
+    counts_before: dict[GatePath, int]
+    copy: AnnotatedCopy | None
 
 
 def transfer(request: Request, inputs: Inputs, progress: Progress = quiet) -> Outcome:
@@ -84,16 +87,16 @@ def transfer(request: Request, inputs: Inputs, progress: Progress = quiet) -> Ou
     copies = {}
     populations = []
     for member, tree in progress(zip(chosen, after, strict=True), len(chosen), "Counting"):
-        old, new = (_counts(one, member.sample) for one in (member.hierarchy.tree, tree))
-        populations += _population_rows(member, old, new)
-        path, copy = getattr(member.sample, "path", None), None
-        if not request.portable:
-            path, copy = job.destination("fcs", member.stem, member.sample), annotated_copy(member.model, member.sample)
-            copies[path] = copy
+        new = _counts(tree, member.sample)
+        populations += _population_rows(member, new)
+        path = getattr(member.sample, "path", None)
+        if member.copy:
+            path = job.destination("fcs", member.stem, member.sample)
+            copies[path] = member.copy
         if editor:
             editor.insert(member.hierarchy.key, member.plan, tree, new)
             if path:
-                editor.point_at(member.hierarchy.key, path, copy)
+                editor.point_at(member.hierarchy.key, path, member.copy)
 
     names = [str(job.destination("fcs", m.stem, m.sample).relative_to(job.out / "fcs").with_suffix("")) for m in chosen]
     channels = list(dict.fromkeys(name for member in chosen for name in member.sample.channels))
@@ -134,10 +137,15 @@ def _members(
             elif hierarchy:
                 tree = hierarchy.tree
                 rows.append(checked(job.model, sample, tree, parent.population, request.allow_unfamiliar))
-                if rows[-1]["live_percent"] is not None:
-                    own = replaced if replaced in tree.populations() else None
-                    plan = Insertion.plan(tree, parent.population, request.name, request.adopt_children, own)
-                    yield _Member(sample, stem, job.model, hierarchy, plan)
+                if rows[-1]["live_percent"] is None:
+                    continue
+                own = replaced if replaced in tree.populations() else None
+                plan = Insertion.plan(tree, parent.population, request.name, request.adopt_children, own)
+                try:
+                    copy = None if request.portable else annotated_copy(job.model, sample)
+                    yield _Member(sample, stem, job.model, hierarchy, plan, _counts(tree, sample, own), copy)
+                except ScattergateError as error:
+                    rows[-1] = empty_row(sample.name, "error", str(error))
 
 
 def _reason_to_skip(sample: Sample, hierarchy: Hierarchy | None, parent: GatePath, group: str | None) -> str:
@@ -193,12 +201,18 @@ def _in_parent(member: _Member) -> tuple[Sample, np.ndarray]:
     return member.sample, members(member.hierarchy.tree.needed_for(parent), member.sample)[parent]
 
 
-def _counts(tree: Tree, sample: Sample) -> dict[GatePath, int]:
+def _counts(tree: Tree, sample: Sample, replaced: GatePath | None = None) -> dict[GatePath, int]:
+    """A sample run without the dye may lack its channel. The gate to be replaced then has no count from before."""
+    old = next((node.gate for node in tree.nodes if node.path == replaced), None)
+    if old and any(sample.find(channel) is None for channel in gate_channels(old, tree)):
+        free = (path for path in tree.populations() if replaced not in (n.path for n in tree.needed_for(path).nodes))
+        tree = tree.needed_for(*free)
     return {path: int(np.count_nonzero(mask)) for path, mask in members(tree, sample).items()}
 
 
-def _population_rows(member: _Member, old: dict[GatePath, int], new: dict[GatePath, int]) -> list[Row]:
+def _population_rows(member: _Member, new: dict[GatePath, int]) -> list[Row]:
     """A replaced gate stands beside the one that took its place."""
+    old = member.counts_before
     origins = {member.plan.move(path): path for path in old}
     return [
         {

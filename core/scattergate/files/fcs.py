@@ -149,7 +149,7 @@ class FcsSample(Sample):
         scale = self._scales[index]
         decades, start = scale["pne"]
         if index == self._time:
-            values = values.astype(float) * number(self.keywords.get("timestep"), 1.0)
+            values = values.astype(float) * number_in(self.keywords.get("timestep"), 1.0)
         if decades > 0:
             values = 10 ** (decades * values.astype(float) / scale["pnr"]) * start
         return values if scale["png"] in (0, 1) else values.astype(float) / scale["png"]
@@ -169,7 +169,7 @@ class FcsSample(Sample):
         return segments
 
 
-def number(text: str | None, default: float) -> float:
+def number_in(text: str | None, default: float) -> float:
     """A keyword's number. Instruments write NA, or nothing, where they have none."""
     try:
         value = float(text or "")
@@ -179,7 +179,7 @@ def number(text: str | None, default: float) -> float:
 
 
 def _offset(keywords: Mapping[str, str], key: str) -> int:
-    return int(number(keywords.get(key), 0))
+    return int(number_in(keywords.get(key), 0))
 
 
 def _layout(keywords: Mapping[str, str]) -> tuple[str, list[Column]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from scattergate.errors import InputError
 from scattergate.files import spillover
-from scattergate.files.fcs import FcsSample
+from scattergate.files.fcs import FcsSample, number_in
 from scattergate.files.fcs_text import Text, file_start
 from scattergate.files.output import whole_file
 from scattergate.files.sample import BLOCK
@@ -58,7 +58,9 @@ class AnnotatedCopy:
         values = {"$PAR": str(kept + len(derived.names)), "$TOT": str(sample.event_count)}
         for number, name in enumerate(derived.names, kept + 1):
             values |= _channel_keywords(number, name, 8 * self._size, 2 * self._gain or 1)
-            values[f"$P{number}G"] = str(self._gain or 1)
+            # Some files keep a gain for a channel that they no longer have. 0 means none.
+            if self._gain or number_in(sample.keywords.get(f"p{number}g"), 0) not in (0, 1):
+                values[f"$P{number}G"] = str(self._gain or 1)
         stale = b"|".join(b"%d" % number for number in range(kept + 1, len(channels) + 1)) or b"0"
         text = sample.text.without(rb"\$?P(%b)\D.*" % stale).with_values(values)
         # Latin-1 maps bytes to characters one to one, so the matrix's names keep their bytes.

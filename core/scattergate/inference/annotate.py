@@ -31,7 +31,7 @@ def _class_names(model: "Model") -> list[str]:
 
 def annotated_copy(model: "Model", sample: Sample) -> AnnotatedCopy:
     if not isinstance(sample, FcsSample):
-        raise InputError(f"{sample.name} is not an FCS file, so it has no annotated copy. Use --clr for event tables.")
+        raise InputError(f"{sample.name} is not an FCS file, so it has no annotated copy. Use --clr or --portable.")
     columns = sample.model_columns(model.channels)
     three = len(model.classes) > 2
 

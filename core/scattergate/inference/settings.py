@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from scattergate.files.fcs import number
+from scattergate.files.fcs import number_in
 from scattergate.files.sample import Sample
 
 # Daily quality control moves a setting by a few percent. Within this, the distribution decides.
@@ -34,7 +34,7 @@ class Settings:
 
         def by_channel(letter: str) -> dict[str, float]:
             columns = zip(channels, sample.model_columns(channels), strict=True)
-            values = {name: number(sample.keywords.get(f"p{column + 1}{letter}"), 0) for name, column in columns}
+            values = {name: number_in(sample.keywords.get(f"p{column + 1}{letter}"), 0) for name, column in columns}
             return {name: value for name, value in values.items() if value > 0}
 
         texts = first("cyt"), first("cytsn"), first(*_TRIGGER_KEYWORDS), first(*_AREA_KEYWORDS)

@@ -1,0 +1,25 @@
+"""Speed beside the alternatives, in one run: python -m benchmarks [training] [gating] [screening] [scaling]"""
+
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.scaling import scaling
+from benchmarks.speed import gating, screening, training
+from scattergate.inference.runtime import cores
+
+RATIOS = "| Job | Ours | Baseline | Times faster: median (range) | Target |\n|---|---|---|---|---|"
+SIZES = "| Job, on simulated data | Usual size | Ten times |\n|---|---|---|"
+GROUPS = {group.__name__: group for group in (training, gating, screening, scaling)}
+
+if unknown := set(sys.argv[1:]) - set(GROUPS):
+    sys.exit(f"There is no {', '.join(unknown)}. Choose from {', '.join(GROUPS)}.")
+print(f"{platform.machine()}, {cores()} cores, Python {platform.python_version()}")
+shown = ""
+for name in sys.argv[1:] or GROUPS:
+    if (header := SIZES if name == "scaling" else RATIOS) != shown:
+        print("\n" + (shown := header))
+    with tempfile.TemporaryDirectory() as folder:
+        for line in GROUPS[name](Path(folder)):
+            print(line, flush=True)

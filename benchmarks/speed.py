@@ -1,0 +1,137 @@
+"""Each job beside what a competent user would do otherwise, on the same cores."""
+
+import itertools
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import flowkit
+import joblib
+import numpy as np
+import onnxruntime
+import torch
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.pipeline import Pipeline
+
+import scattergate
+from benchmarks.baselines import mlp_16_6, published_recipe
+from benchmarks.data import SCATTER, data, events, sheet
+from benchmarks.timing import SCATTERGATE, peak_megabytes, process, ratio_line, seconds, side_by_side
+from benchmarks.workloads import plate, wide_file
+from scattergate.progress import quiet
+from scattergate.scoring.labels import LabelSource
+from scattergate.simulate import DYE_LEVEL, simulate_experiment
+from scattergate.training.candidates import NETWORK, grid
+from scattergate.training.experiment import gather
+from scattergate.training.labelled import labelled_events
+from scattergate.training.screen import FOLDS, cross_validate, screened_events
+from scattergate.training.two_stage import fit_two_stage
+from scattergate_flowkit import add_gate
+from scattergate_flowkit.demo import drawn_gates
+
+_APPLY_SCRIPT = f"""
+import sys, pathlib, flowkit, joblib
+model = joblib.load(sys.argv[1])
+for path in sorted(pathlib.Path(sys.argv[2]).glob("*.fcs")):
+    print(path.name, model.predict(flowkit.Sample(path).get_events("raw", col_order={SCATTER})).mean())
+"""
+_EXPORT_SCRIPT = """
+import sys, flowkit, scattergate
+sample = flowkit.Sample(sys.argv[2])
+table = sample.as_dataframe(source="raw", col_multi_index=False).assign(P_live=scattergate.load(sys.argv[1]).predict(sample))
+flowkit.Sample(table, sample_id="annotated").export(sys.argv[3], source="raw")
+"""
+_ANNOTATE_SCRIPT = "import sys, scattergate; scattergate.annotate_fcs(scattergate.load(sys.argv[1]), *sys.argv[2:])"
+
+
+def training(folder: Path) -> Iterator[str]:
+    rows = sheet("yeast-glabrata")
+    tubes = list(map(events, rows.file))
+    theirs = [seconds(lambda: published_recipe(rows, tubes))]
+    experiment = gather(rows, None, None, LabelSource(), quiet)
+    fits = [seconds(lambda: fit_two_stage(experiment.tubes, experiment.channels, 0)) for _ in range(5)]
+    yield ratio_line("One fit of both stages, against the published recipe", fits, theirs, 50)
+    command = process(*SCATTERGATE, "train", data("yeast-glabrata", "samples.csv"), "--out", folder / "run", "--force")
+    yield ratio_line(
+        "The whole `train` command, against that one fit", [seconds(command) for _ in range(3)], theirs, 10
+    )
+
+
+def gating(folder: Path) -> Iterator[str]:
+    experiment = gather(simulate_experiment(folder / "simulated"), None, None, LabelSource(), quiet)
+    network = fit_two_stage(experiment.tubes, experiment.channels, 0).network
+    path = scattergate.train(folder / "simulated" / "samples.csv").save(folder / "model")[0]
+    model, large = scattergate.load(path), wide_file(folder / "large.fcs", 1_000_000)
+    scatter = events(large)
+    mlp = mlp_16_6(scatter[:5000], events(large, ["FL1-A"])[:5000, 0] < DYE_LEVEL)
+    floor, scale, whitening = map(torch.from_numpy, (network.floor, network.scale, network.whitening))
+
+    def eager() -> np.ndarray:
+        with torch.inference_mode():
+            return (
+                network.layers((torch.from_numpy(scatter).maximum(floor) * scale).log() @ whitening).sigmoid().numpy()
+            )
+
+    session = onnxruntime.InferenceSession(path)
+    for name, theirs, target in (
+        ("scikit-learn's scaler and MLP 16-6", lambda: mlp.predict_proba(scatter), 3),
+        ("the same network in eager torch", eager, 8),
+        ("one default ONNX Runtime call", lambda: session.run(None, {"events": scatter}), 1.3),
+    ):
+        yield ratio_line(
+            f"`predict`, 1M events, against {name}", *side_by_side(lambda: model.predict(scatter), theirs, 15), target
+        )
+
+    joblib.dump(mlp, folder / "mlp.joblib")
+    apply = (*SCATTERGATE, "apply", path, "--out", folder / "out")
+    files = plate(folder / "plate", 96, 50_000)
+    script = process(sys.executable, "-c", _APPLY_SCRIPT, folder / "mlp.joblib", files)
+    yield ratio_line(
+        "`apply`, 96 files of 50,000 events, against a FlowKit script",
+        *side_by_side(process(*apply, files), script, 5),
+        5,
+    )
+    small, importing = (
+        process(*apply, wide_file(folder / "small.fcs", 10_000)),
+        process(sys.executable, "-c", "import flowkit"),
+    )
+    yield ratio_line("`apply`, one small file, against `import flowkit`", *side_by_side(small, importing, 7), 3)
+
+    sample, ours, drawn = flowkit.Sample(large), flowkit.GatingStrategy(), flowkit.GatingStrategy()
+    add_gate(ours, model)
+    drawn.add_gate(drawn_gates().get_gate("Cells"), ("root",))
+    times = side_by_side(lambda: ours.gate_sample(sample), lambda: drawn.gate_sample(sample), 15)
+    yield ratio_line("Gating 1M events in FlowKit, against one polygon", *times, 1 / 1.5)
+
+    table = sample.as_dataframe(source="raw", col_multi_index=False).assign(P_live=model.predict(sample))
+    names = (folder / f"annotated{number}.fcs" for number in itertools.count())
+    times = side_by_side(
+        lambda: scattergate.annotate_fcs(model, large, next(names)),
+        lambda: flowkit.Sample(table, sample_id="annotated").export(str(next(names)), source="raw"),
+        5,
+    )
+    yield ratio_line("An annotated FCS, 1M events by 20, against `Sample(DataFrame).export`", *times, 10)
+    peaks = (
+        [peak_megabytes(sys.executable, "-c", code, path, large, next(names))]
+        for code in (_ANNOTATE_SCRIPT, _EXPORT_SCRIPT)
+    )
+    yield ratio_line("The same, peak memory of the process", *peaks, 4, "MB")
+
+
+def screening(folder: Path) -> Iterator[str]:
+    experiment = gather(data("hct116", "train.csv"), None, None, LabelSource(column="STATE", live=0), quiet)
+    table = screened_events(labelled_events(experiment, ["live", "dead"], FOLDS, 0), 0)
+    groups = [group for group in grid(False) if group[0].family != NETWORK]
+    estimators = [candidate.estimator(0) for group in groups for candidate in group]
+    search = GridSearchCV(
+        Pipeline([("model", estimators[0])]),
+        {"model": estimators},
+        cv=PredefinedSplit(table.folds),
+        n_jobs=-1,
+        refit=False,
+    )
+    with warnings.catch_warnings(action="ignore"):
+        theirs = [seconds(lambda: search.fit(table.events.astype(float), table.labels))]
+    ours = [seconds(lambda: cross_validate(groups, table, 0)) for _ in range(3)]
+    yield ratio_line(f"`screen`'s {len(estimators)} scikit-learn candidates, against `GridSearchCV`", ours, theirs, 3)

@@ -1,0 +1,97 @@
+import csv
+import re
+
+import numpy as np
+import pandas as pd
+from lxml import etree
+
+from scattergate.files.fcs_write import write_fcs
+from scattergate.files.inputs import open_sample
+from scattergate.simulate import CHANNELS, simulated_events, write_simulated
+
+
+def events(share, count=3000, seed=0, gains=(1, 1)):
+    return simulated_events(np.random.default_rng([seed, 99]), count, share, gains)
+
+
+def frame(share, count=3000, seed=0):
+    return pd.DataFrame(events(share, count, seed), columns=CHANNELS)
+
+
+def tube(path, share=0.5, *, seed=0, day=1, gains=(1, 1), keywords=None, **size):
+    values = events(share, size.get("events", 3000), seed, gains)
+    if keywords is None:
+        write_simulated(path, values, day)
+    else:
+        write_fcs(path, values, CHANNELS, keywords)
+    return path
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def fcs_bytes(data, bits, *, count=None, kind="I", order="1,2,3,4", text=(), header=(0, 0), base="3.0", gap=0):
+    """An FCS data set, built without our writer. `header` shifts HEADER's data offsets; `text` overrides keywords."""
+    size = sum(bits) // 8
+    keywords = {"$PAR": len(bits), "$TOT": len(data) // size if count is None else count, "$MODE": "L"}
+    keywords |= {"$DATATYPE": kind, "$BYTEORD": order, "$NEXTDATA": 0}
+    for number, width in enumerate(bits, 1):
+        name = ["FSC-A", "SSC-A"][number - 1] if number < 3 else f"FL{number}-A"
+        keywords |= {f"$P{number}N": name, f"$P{number}B": width, f"$P{number}R": 2**width, f"$P{number}E": "0,0"}
+    start = 2048 + gap
+    keywords |= {"$BEGINDATA": start, "$ENDDATA": start + len(data) - 1, **dict(text)}
+    body = "/" + "".join(f"{key}/{str(value).replace('/', '//')}/" for key, value in keywords.items())
+    offsets = (58, 2047, start + header[0], start + len(data) - 1 + header[1], 0, 0)
+    return (f"FCS{base}    " + "%8d" * 6 % offsets).encode() + body.encode().ljust(1990 + gap) + data
+
+
+def text_pairs(path):
+    """The first TEXT segment, split on the bytes with nothing unescaped."""
+    raw = path.read_bytes()
+    text = raw[int(raw[10:18]) : int(raw[18:26]) + 1]
+    parts = text[1:].split(text[:1])
+    return set(zip(parts[::2], parts[1::2], strict=False))
+
+
+def is_layout(key):
+    return re.fullmatch(rb"\$(BEGIN\w+|END\w+|NEXTDATA|PAR|TOT|SPILLOVER)|SPILL", key.upper())
+
+
+def valid_gatingml(path):
+    from flowkit._resources import gml_schema
+
+    return gml_schema.validate(etree.parse(str(path)))
+
+
+def stock_members(strategy, sample):
+    """Each population's mask by name and path, from FlowKit's own results."""
+    found = {}
+    for (name, _), result in strategy.gate_sample(sample)._raw_results.items():
+        for quadrant, part in {"": result}.items() if "events" in result else result.items():
+            found[(*part["gate_path"], name, quadrant)[: None if quadrant else -1]] = np.asarray(part["events"])
+    return found
+
+
+def by_original_name(path, members):
+    """Members that stock FlowKit read from an export, under the names that its custom_info gives."""
+    names = {}
+    for own in etree.parse(str(path)).iter("scattergate"):
+        gate = own.getparent().getparent()
+        names[next(value for key, value in gate.attrib.items() if key.endswith("}id"))] = own.get("name")
+        names |= {quadrant.get("id"): quadrant.get("name") for quadrant in own.iter("quadrant")}
+    return {tuple(names.get(step, step) for step in key): mask for key, mask in members.items()}
+
+
+def pseudo_controls(source, folder, dead):
+    """A sheet of two controls, cut from one file's own events with its keywords kept."""
+    sample = open_sample(source)
+    values = sample.events(sample.channels)
+    kept = {
+        f"${key.upper()}": value for key, value in sample.keywords.items() if re.fullmatch(r"p\d+v|fil|cyt|date", key)
+    }
+    for name, rows in ("live", ~dead(sample)), ("dead", dead(sample)):
+        write_fcs(folder / f"{name}.fcs", values[rows], sample.channels, kept)
+    (folder / "samples.csv").write_text("file,control\nlive.fcs,live\ndead.fcs,dead\n")
+    return folder / "samples.csv"
