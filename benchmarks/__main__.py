@@ -1,8 +1,10 @@
 """Speed beside the alternatives, in one run: python -m benchmarks [training] [gating] [screening] [scaling]"""
 
+import compileall
 import platform
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 from benchmarks.scaling import scaling
@@ -15,6 +17,9 @@ GROUPS = {group.__name__: group for group in (training, gating, screening, scali
 
 if unknown := set(sys.argv[1:]) - set(GROUPS):
     sys.exit(f"There is no {', '.join(unknown)}. Choose from {', '.join(GROUPS)}.")
+# pip compiles what it installs, the baselines included. An editable checkout would be compiled again in every process.
+for package in ("scattergate", "scattergate_cli", "scattergate_flowkit", "scattergate_onnx"):
+    compileall.compile_dir(import_module(package).__path__[0], quiet=1)
 print(f"{platform.machine()}, {cores()} cores, Python {platform.python_version()}")
 shown = ""
 for name in sys.argv[1:] or GROUPS:

@@ -39,7 +39,8 @@ for path in sorted(pathlib.Path(sys.argv[2]).glob("*.fcs")):
 _EXPORT_SCRIPT = """
 import sys, flowkit, scattergate
 sample = flowkit.Sample(sys.argv[2])
-table = sample.as_dataframe(source="raw", col_multi_index=False).assign(P_live=scattergate.load(sys.argv[1]).predict(sample))
+table = sample.as_dataframe(source="raw", col_multi_index=False)
+table["P_live"] = scattergate.load(sys.argv[1]).predict(sample)
 flowkit.Sample(table, sample_id="annotated").export(sys.argv[3], source="raw")
 """
 _ANNOTATE_SCRIPT = "import sys, scattergate; scattergate.annotate_fcs(scattergate.load(sys.argv[1]), *sys.argv[2:])"

@@ -1,4 +1,5 @@
 import copy
+import pickle
 import shutil
 
 import flowkit
@@ -154,6 +155,12 @@ def test_each_sample_gets_its_own_gates_and_an_ambiguous_match_is_an_error(cli, 
         "gates.two_tube.xml",
     ]
     assert [row["status"] == "skipped" for row in read_csv(tmp_path / "late" / "samples_checked.csv")] == [True, False]
+    sent = pickle.loads(pickle.dumps(singlets := drawn_gate(workspace, "Singlets")))
+    assert (
+        sent(open_sample(files[1])).sum()
+        == singlets(open_sample(files[1])).sum()
+        < singlets(open_sample(files[0])).sum()
+    )
     with pytest.raises(InputError, match="ambiguous"):
         drawn_gate(workspace, "Singlets")(open_sample(shutil.copy(files[0], tmp_path / "renamed.fcs")))
 

@@ -17,7 +17,6 @@ import pytest
 import scattergate
 from helpers import events, read_csv, tube
 from scattergate.files import output
-from scattergate.inference import batch
 from scattergate.simulate import write_simulated
 from scattergate_flowkit import stored_parent
 
@@ -101,23 +100,25 @@ def test_users_text_stays_text(cli, run, tmp_path, monkeypatch):
     assert "&lt;b&gt;$x" in page and "<b>$x" not in page
 
 
-def test_a_killed_run_goes_on_and_gives_the_same_summary(cli, run, thousand, tmp_path, monkeypatch):
+def test_a_killed_run_goes_on_and_gives_the_same_summary(cli, run, thousand, tmp_path):
     command = ["apply", run / "gate.onnx", thousand, "--clr", "--out"]
     assert cli(*command, tmp_path / "whole")[0] == 1
     statuses = [row["status"] for row in read_csv(tmp_path / "whole" / "summary.csv")]
     assert (len(statuses), statuses.count("error")) == (1000, 10)
 
     journal = tmp_path / "killed" / ".scattergate-progress"
-    with subprocess.Popen([sys.executable, "-m", "scattergate_cli", *command, journal.parent]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "scattergate_cli", *command, journal.parent], stdout=subprocess.PIPE
+    ) as process:
         while process.poll() is None and not (journal.exists() and journal.read_bytes().count(b"\n") > 400):
             time.sleep(0.005)
         process.send_signal(signal.SIGKILL)
+        process.communicate(timeout=60)  # The pipe closes only once no worker is left.
     assert not (journal.parent / "summary.csv").exists()
     (journal.parent / "clr" / "0000.csv").unlink()
-    redone, process = [], batch.process
-    monkeypatch.setattr(batch, "process", lambda *task: redone.append(task) or process(*task))
+    before = {path: path.stat().st_mtime_ns for path in journal.parent.glob("clr/*.csv")}
     cli(*command, journal.parent)
-    assert 0 < len(redone) < 620
+    assert sum(path.stat().st_mtime_ns == stamp for path, stamp in before.items()) >= 390
     assert (journal.parent / "summary.csv").read_bytes() == (tmp_path / "whole" / "summary.csv").read_bytes()
     assert len(list((journal.parent / "clr").iterdir())) == 990
     assert not journal.exists()

@@ -3,9 +3,6 @@
 import hashlib
 import json
 from argparse import Namespace
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -25,6 +22,7 @@ from scattergate.report.applied import applied_findings, tally
 from scattergate.report.words import describe
 from scattergate_cli import terminal
 from scattergate_cli.terminal import progress, say
+from scattergate_cli.workers import executor_for
 
 
 def _inputs(arguments: Namespace, strict: bool) -> Inputs:
@@ -107,27 +105,6 @@ def screen(arguments: Namespace) -> int:
     return _fit(arguments, **{name: getattr(arguments, name) for name in options})
 
 
-@contextmanager
-def _executor(address: str | None) -> Iterator[Executor | None]:
-    if not address:
-        yield None
-        return
-    require("dask", "--scheduler")
-    import distributed
-
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {address}. Check the address, and that it is running."
-        ) from error
-    with client:
-        try:
-            yield client.get_executor(pure=False)
-        except distributed.KilledWorker as error:
-            raise InputError(f"Workers keep dying on one file ({error}). Run the command again to go on.") from error
-
-
 def apply(arguments: Namespace) -> int:
     if arguments.report:
         require("report", "--report")
@@ -144,7 +121,7 @@ def apply(arguments: Namespace) -> int:
     journal = Journal(
         out, ascii((digests, arguments.parent, kinds, arguments.allow_unfamiliar, arguments.scale_values))
     )
-    with _executor(arguments.scheduler) as executor:
+    with executor_for(len(inputs.entries), arguments.scheduler) as executor:
         rows = run_job(job, inputs, executor, progress, journal)
     contents = [csv_bytes(rows)]
     if arguments.report:

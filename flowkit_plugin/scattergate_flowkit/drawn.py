@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
 
 import flowkit
 import numpy as np
@@ -33,6 +35,12 @@ class DrawnGate:
     def find(cls, gates: GateFile, name: GateName) -> "DrawnGate":
         everywhere = {node.path: node for hierarchy in gates.hierarchies for node in hierarchy.tree.nodes}
         return cls(gates, Tree(tuple(everywhere.values())).find(name, gates.name))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Sending every sample's gates with each sample would cost the square of their number.
+        if self.gates.origin and len(self.gates.hierarchies) > 1:
+            return _reopened, (self.gates.origin, self.population)
+        return DrawnGate, (self.gates, self.population)
 
     @property
     def path(self) -> list[str]:
@@ -102,6 +110,14 @@ class DrawnGate:
         )
         masks = members(replace(tree, nodes=tuple(nodes)), sample)
         return {spelled(p): mask for p, mask in masks.items() if within(p[:-1], self.population) and p not in skipped}
+
+
+@lru_cache(maxsize=2)
+def _reopened(origin: tuple[Path, int], population: GatePath) -> DrawnGate:
+    gates = read_gate_file(origin[0])
+    if gates.origin != origin:
+        raise InputError(f"{origin[0]} changed while it was in use. Run the job again.")
+    return DrawnGate(gates, population)
 
 
 def drawn_gate(path: PathLike, name: GateName) -> DrawnGate:

@@ -4,7 +4,7 @@ import copy
 import io
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -36,6 +36,7 @@ class GateFile:
     name: str
     hierarchies: Sequence[Hierarchy]
     is_workspace: bool
+    origin: tuple[Path, int] | None = None  # The file and the time of its last change.
 
     def match(self, sample: Sample) -> Hierarchy | None:
         """By file name, or else by $FIL. Both repeat across days, so the date, the time and the folders then decide."""
@@ -73,7 +74,8 @@ class GateFile:
 
 
 def read_gate_file(path: PathLike) -> GateFile:
-    return gate_file_of(parse_file(Path(path)), str(path))
+    file = Path(path).absolute()
+    return replace(gate_file_of(parse_file(Path(path)), str(path)), origin=(file, file.stat().st_mtime_ns))
 
 
 def gate_file_of(root: Element, name: str) -> GateFile:

@@ -21,7 +21,8 @@ from scattergate_flowkit.markup import DATA, GATING, Element, serialised
 from scattergate_flowkit.private import GatePath, gml_schema
 from scattergate_flowkit.tree import Node, Tree
 
-MAX_GATES = 10_000
+# FlowKit's time to read and run a hierarchy grows with the square of its gates.
+MAX_GATES = 2_000
 # What FlowKit's parsers raise on a file that they cannot make sense of.
 PARSE_ERRORS = (
     FlowKitException,

@@ -1,14 +1,13 @@
 """A table with a row an event."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from scattergate.errors import InputError
 from scattergate.files.channels import scatter_channels
-from scattergate.files.sample import BLOCK, Sample
+from scattergate.files.sample import Sample
 from scattergate.files.table import Table
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "inf", "-inf", "null"}
@@ -39,20 +38,14 @@ class TableSample(Sample):
             )
 
     def _parse(self, columns: list[int]) -> np.ndarray:
-        rows, parts = self._table.rows(), [np.empty((0, len(columns)))]
-        while block := list(islice(rows, BLOCK)):
-            parts.append(np.column_stack([self._parse_block(block, column) for column in columns]))
-        values = np.concatenate(parts)
+        values = self._table.plain_numbers(columns)
+        if values is None:
+            cells = (
+                self._number(number, row[column], column) for number, row in self._table.rows() for column in columns
+            )
+            values = np.fromiter(cells, float).reshape(-1, len(columns))
         self._numbers |= dict(zip(columns, values.T, strict=True))
         return values
-
-    def _parse_block(self, block: list[tuple[int, list[str]]], column: int) -> np.ndarray:
-        if self._table.decimal_mark == ".":
-            try:
-                return np.array([cells[column] for _, cells in block], float)
-            except ValueError:
-                pass  # The slower reading knows more spellings, and names the row.
-        return np.array([self._number(number, cells[column], column) for number, cells in block])
 
     def _number(self, row: int, cell: str, column: int) -> float:
         if cell.strip().lower() in _MISSING:

@@ -100,13 +100,12 @@ class FcsSample(Sample):
 
     def _flowio_header(self) -> flowio.FlowData:
         """FlowIO's reading of a repaired header, so that channels and units are exactly FlowKit's."""
-        count = len(self.columns)
-        values = {f"p{number}n": f"P{number}" for number in range(1, count + 1)}
-        for key, value in self.keywords.items():
-            surplus = key[-1:] == "n" and re.fullmatch(r"p\d+n", key) and key not in values
-            if key and key.isascii() and value.strip() and not surplus and not key.endswith("analysis"):
-                values[key] = value.strip()
-        values |= {"tot": str(self.event_count), "nextdata": "0"}
+        values = {"par": str(len(self.columns)), "tot": str(self.event_count), "datatype": "I"}
+        for number in range(1, len(self.columns) + 1):
+            values[f"p{number}n"] = f"P{number}"
+            for key in (f"p{number}{letter}" for letter in "nsegr"):
+                if value := self.keywords.get(key, "").strip():
+                    values[key] = value
         pairs = tuple((key.encode(), value.replace("\x1e", " ").encode()) for key, value in values.items())
         body = bytes(Text(b"\x1e", pairs))
         header = header_segment(self.version, len(body))

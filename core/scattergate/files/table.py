@@ -12,6 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from scattergate.errors import InputError, require
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -69,6 +71,18 @@ class Table:
         if not shown and self.delimiter != ";":
             return "." if not any("," in cell for _, row in islice(self.rows(), 1000) for cell in row) else ""
         return shown.pop() if len(shown) == 1 else ""
+
+    def plain_numbers(self, columns: list[int]) -> np.ndarray | None:
+        """Whole columns at numpy's speed, or None unless every line is regular and every cell a plain number."""
+        if not self.delimiter or self.decimal_mark != "." or not any(self.rows()):
+            return None
+        lines = self.source[self.header_row :]
+        if {line.count(self.delimiter) for line in lines if line.strip()} != {len(self.header) - 1}:
+            return None
+        try:
+            return np.loadtxt(lines, delimiter=self.delimiter, usecols=columns, comments=None, quotechar='"', ndmin=2)
+        except ValueError:
+            return None
 
     def number(self, cell: str) -> float:
         """Raises ValueError with the end of a sentence that starts with the cell."""

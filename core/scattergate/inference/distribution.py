@@ -49,8 +49,10 @@ class Distribution:
     def looks_transformed(self, events: np.ndarray) -> bool:
         """FlowKit hands out scatter on a 0-1 scale under the raw channels' names."""
         some = _spread_out(events)
-        fractions = (np.abs(some) < 2) & (some != np.round(some))
-        return bool(len(some) and ((self.levels[:, 2] > 10) & (fractions.mean(axis=0) > 0.9)).sum() >= 2)
+        if np.count_nonzero(small := np.abs(some) < 2) <= len(some):
+            return False
+        fractions = (small & (some != np.round(some))).mean(axis=0)
+        return bool(((self.levels[:, 2] > 10) & (fractions > 0.9)).sum() >= 2)
 
     def out_of_range(self, events: np.ndarray) -> np.ndarray:
         """For each channel, whether next to no event lies where the training events did."""

@@ -19,22 +19,22 @@ def nearest_mixture(known: np.ndarray, target: np.ndarray) -> np.ndarray:
     """
     offsets = known - target
     gram = offsets @ offsets.T
-    weights = np.zeros(len(known))
-    weights[gram.diagonal().argmin()] = 1
+    system, ones = gram + 1 + 1e-10 * np.eye(len(known)), np.ones(len(known))
+    active, own = gram.diagonal().argmin(keepdims=True), ones[:1]
     for _ in range(50):
-        slopes = gram @ weights
-        if slopes.min() > weights @ slopes * 0.999 - 1e-9:
+        slopes = own @ gram[active]
+        nearer = slopes.argmin(keepdims=True)
+        # Shares are known to about a hundredth, so a step that could gain less than this is not worth its time.
+        if slopes[nearer[0]] > own @ slopes[active] * 0.99 - 1e-4:
             break
-        active = np.union1d(np.flatnonzero(weights), [slopes.argmin()])
+        active, own = np.concatenate([active, nearer]), np.concatenate([own, [0]])
         while True:
-            best = np.linalg.solve(gram[np.ix_(active, active)] + 1 + 1e-10 * np.eye(len(active)), np.ones(len(active)))
+            best = np.linalg.solve(system[active][:, active], ones[: len(active)])
             best /= best.sum()
             if best.min() >= 0:
-                weights[active] = best
+                own = best
                 break
-            now = weights[active]
-            room = np.where(best < 0, now / np.maximum(now - best, 1e-300), np.inf)
-            weights[active] = np.maximum(now + room.min() * (best - now), 0)
-            weights[active[room.argmin()]] = 0
-            active = np.delete(active, room.argmin())
-    return weights
+            room = np.where(best < 0, own / np.maximum(own - best, 1e-300), np.inf)
+            staying = np.arange(len(active)) != room.argmin()
+            active, own = active[staying], np.maximum(own + room.min() * (best - own), 0)[staying]
+    return np.bincount(active, own, len(known))

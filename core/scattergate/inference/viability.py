@@ -40,7 +40,9 @@ class Curve:
     anchors: np.ndarray
 
     def at(self, mean_p: float | np.ndarray, line: np.ndarray | None = None) -> np.ndarray:
-        return np.interp(mean_p, np.linspace(0, 1, len(self.value)), self.value if line is None else line)
+        return np.interp(
+            mean_p, np.arange(len(self.value)) / (len(self.value) - 1), self.value if line is None else line
+        )
 
     def estimate(self, mean_p: float, error: float, shares: np.ndarray) -> Estimate:
         """`error` is the standard error of `mean_p`, through which few events widen the interval."""
