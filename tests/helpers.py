@@ -1,8 +1,10 @@
 import csv
 import re
 
+import flowkit
 import numpy as np
 import pandas as pd
+from flowkit._resources import gml_schema
 from lxml import etree
 
 from scattergate.files.fcs_write import write_fcs
@@ -60,8 +62,6 @@ def is_layout(key):
 
 
 def valid_gatingml(path):
-    from flowkit._resources import gml_schema
-
     return gml_schema.validate(etree.parse(str(path)))
 
 
@@ -95,3 +95,13 @@ def pseudo_controls(source, folder, dead):
         write_fcs(folder / f"{name}.fcs", values[rows], sample.channels, kept)
     (folder / "samples.csv").write_text("file,control\nlive.fcs,live\ndead.fcs,dead\n")
     return folder / "samples.csv"
+
+
+def simulated_for(strategy, count=20_000):
+    """Events spread over the axes of a hierarchy whose FCS files are not at hand."""
+    names = [name for name in strategy.transformations if not name.startswith("Comp-")]
+    rng = np.random.default_rng(0)
+    columns = {name: np.sinh(rng.uniform(-2, 7.5, count)) * 100 for name in names}
+    size = rng.uniform(2e4, 2e5, count)
+    columns |= {name: size * rng.normal(0.9, 0.1, count) for name in names if name[:3] in ("FSC", "SSC")}
+    return flowkit.Sample(pd.DataFrame(columns | {"Time": rng.uniform(0, 70, count)}), sample_id="simulated")

@@ -9,7 +9,7 @@ import pytest
 from lxml import etree
 
 import scattergate
-from helpers import events, read_csv, stock_members, tube, valid_gatingml
+from helpers import events, read_csv, simulated_for, stock_members, tube, valid_gatingml
 from scattergate import InputError
 from scattergate.files.fcs_write import write_fcs
 from scattergate.files.inputs import open_sample
@@ -43,6 +43,33 @@ def test_replace_serves_samples_that_no_longer_record_the_dye(cli, singlet_model
     command = ["add-gate", singlet_model, gates, tmp_path / "a.fcs", "--parent", "Singlets", "--out", tmp_path]
     assert "has no channel FL1-A" in cli(*command)[1] and cli(*command, "--replace", "Dye-positive")[0] == 0
     assert [row["count_before"] == "" for row in read_csv(tmp_path / "populations.csv")] == [False, False, False, True]
+
+
+def test_each_of_three_classes_becomes_a_gate(cli, three_classes, gates, stained, tmp_path):
+    (tmp_path / "m.onnx").write_bytes(three_classes.onnx)
+    assert cli("add-gate", tmp_path / "m.onnx", gates, stained[0], "--parent", "Cells", "--out", tmp_path)[0] == 0
+    found = flowkit.parse_gating_xml(str(tmp_path / "gates.xml")).gate_sample(
+        flowkit.Sample(tmp_path / "fcs" / "0.fcs")
+    )
+    calls = three_classes.calls(three_classes.predict_classes(open_sample(stained[0])))
+    for position, name in enumerate(["Live", "Early", "Late"]):
+        assert np.array_equal(found.get_gate_membership(name), found.get_gate_membership("Cells") & (calls == position))
+
+
+def test_a_workspace_with_boolean_gates_is_edited_as_flowkit_would_do_it(cli, data, tmp_path):
+    workspace = data / "workspaces" / "8-colour" / "8_color_ICS_boolean_gate_testing.wsp"
+    original = flowkit.Workspace(str(workspace), load_missing_file_data=True)
+    name = original.get_sample_ids("DEN", loaded_only=False)[0]
+    strategy = original.get_gating_strategy(name)
+    sample = simulated_for(strategy)
+    write_fcs(tmp_path / name, sample.get_events("raw"), sample.pnn_labels, {"$FIL": name})
+    model = scattergate.train(tmp_path / name, dye="Aqua Amine FLR-A>3000").save(tmp_path)[0]
+    options = ["--parent", "Singlets", "--adopt-children", "--allow-unfamiliar", "--out", tmp_path]
+    assert cli("add-gate", model, workspace, tmp_path / name, *options)[0] == 0
+    add_gate(strategy, scattergate.load(model), "Singlets", adopt_children=True)
+    edited = flowkit.Workspace(str(tmp_path / workspace.name), str(tmp_path / "fcs"))
+    found, expected = (stock_members(s, edited.get_sample(name)) for s in (edited.get_gating_strategy(name), strategy))
+    assert found.keys() == expected.keys() and all(np.array_equal(found[key], expected[key]) for key in found)
 
 
 def test_the_gate_file_is_never_its_own_output(cli, singlet_model, gates, stained, tmp_path):
@@ -98,7 +125,8 @@ def test_the_edited_workspace_loads_with_other_counts_unchanged(cli, flowsom, tm
     workspace, source, path, old = flowsom
     options = ["--parent", old[-2], "--replace", old[-1], "--out", tmp_path, *form]
     assert cli("add-gate", path, workspace, source, *options)[0] == 0
-    edited = flowkit.Workspace(str(tmp_path / "gating.wsp"), find_fcs_files_from_wsp=True)
+    files = {"fcs_samples": str(source)} if form else {"find_fcs_files_from_wsp": True}
+    edited = flowkit.Workspace(str(tmp_path / "gating.wsp"), **files)
     after = stock_members(edited.get_gating_strategy(source.name), edited.get_sample(source.name))
     original = flowkit.Workspace(str(workspace), str(source))
     before = stock_members(original.get_gating_strategy(source.name), original.get_sample(source.name))

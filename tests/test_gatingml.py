@@ -2,14 +2,13 @@ import warnings
 
 import flowkit
 import numpy as np
-import pandas as pd
 import pytest
 from flowkit import Dimension, gates, transforms
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scattergate
-from helpers import by_original_name, stock_members, tube, valid_gatingml
+from helpers import by_original_name, simulated_for, stock_members, tube, valid_gatingml
 from scattergate import InputError
 from scattergate.files.inputs import open_sample
 from scattergate_flowkit import add_gate, drawn_gate, export_gatingml, load_gatingml
@@ -210,16 +209,6 @@ def test_the_compliance_cases_keep_the_standards_own_members(data, path):
                 assert np.array_equal(mask, np.loadtxt(truth, dtype=int)), key
                 assert np.array_equal(drawn_gate(case, key)(open_sample(folder / "data1.fcs")), mask), key
     assert len(compared) > 45
-
-
-def simulated_for(strategy, count=20_000):
-    """Events spread over the axes of a hierarchy whose FCS files are not at hand."""
-    names = [name for name in strategy.transformations if not name.startswith("Comp-")]
-    rng = np.random.default_rng(0)
-    columns = {name: np.sinh(rng.uniform(-2, 7.5, count)) * 100 for name in names}
-    size = rng.uniform(2e4, 2e5, count)
-    columns |= {name: size * rng.normal(0.9, 0.1, count) for name in names if name[:3] in ("FSC", "SSC")}
-    return flowkit.Sample(pd.DataFrame(columns | {"Time": rng.uniform(0, 70, count)}), sample_id="simulated")
 
 
 def test_every_workspace_exports_with_the_same_members(data, tmp_path):

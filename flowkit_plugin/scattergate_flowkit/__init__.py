@@ -1,5 +1,6 @@
 """The scattergate gate in FlowKit, and in Gating-ML and FlowJo files."""
 
+from scattergate import annotate_fcs
 from scattergate.errors import require
 
 require("flowkit", "Working with drawn gates")
@@ -13,6 +14,7 @@ from scattergate_flowkit.plot import plot_gate  # noqa: E402
 __all__ = [
     "ScatterGate",
     "add_gate",
+    "annotate_fcs",
     "check_samples",
     "drawn_gate",
     "export_gatingml",

@@ -89,13 +89,12 @@ def transfer(request: Request, inputs: Inputs, progress: Progress = quiet) -> Ou
     for member, tree in progress(zip(chosen, after, strict=True), len(chosen), "Counting"):
         new = _counts(tree, member.sample)
         populations += _population_rows(member, new)
-        path = getattr(member.sample, "path", None)
+        if editor:
+            editor.insert(member.hierarchy.key, member.plan, tree, new)
         if member.copy:
             path = job.destination("fcs", member.stem, member.sample)
             copies[path] = member.copy
-        if editor:
-            editor.insert(member.hierarchy.key, member.plan, tree, new)
-            if path:
+            if editor:
                 editor.point_at(member.hierarchy.key, path, member.copy)
 
     names = [str(job.destination("fcs", m.stem, m.sample).relative_to(job.out / "fcs").with_suffix("")) for m in chosen]

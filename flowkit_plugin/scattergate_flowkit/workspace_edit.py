@@ -73,12 +73,10 @@ class WorkspaceEditor:
         add_vertices(shape, getattr(gate, "vertices", ()))
         return node
 
-    def point_at(self, key: str, path: Path, copy: AnnotatedCopy | None) -> None:
-        """Ties a sample to its file. An annotated copy's new channels get their keywords and an axis from 0 to 1."""
+    def point_at(self, key: str, path: Path, copy: AnnotatedCopy) -> None:
+        """Ties a sample to its annotated copy, whose new channels get their keywords and an axis from 0 to 1."""
         sample = self._samples[key].getparent()
         sample.find("DataSet").set("uri", path.absolute().as_uri().replace("file:///", "file:/"))
-        if copy is None:
-            return
         keywords, axes = sample.find("Keywords"), sample.find("Transformations")
         present = {keyword.get("name").upper(): keyword for keyword in keywords.iterfind("Keyword")}
         for name, value in copy.changes.items():

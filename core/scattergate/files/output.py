@@ -13,23 +13,28 @@ from scattergate.errors import InputError
 
 PathLike = str | os.PathLike[str]
 Row = dict[str, Any]
+_PARTIAL = ".scattergate-partial-"
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The name is fixed, so that the next run clears what a killed one left.
-    partial = path.with_name(f".{path.name}.partial")
-    partial.unlink(missing_ok=True)
+    partial = path.with_name(f"{_PARTIAL}{os.urandom(8).hex()}")
     try:
         with partial.open("xb") as file:
             yield file
         partial.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)
+        error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def clear_partial_files(folder: Path) -> None:
+    """Removes what a killed run left."""
+    for path in folder.rglob(f"{_PARTIAL}*"):
+        path.unlink(missing_ok=True)
 
 
 def write_files(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> None:

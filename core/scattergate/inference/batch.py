@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from scattergate.errors import InputError, ScattergateError, listed
 from scattergate.files.entry import Entry
 from scattergate.files.inputs import Inputs, output_stems
-from scattergate.files.output import Row, protect
+from scattergate.files.output import Row, clear_partial_files, protect
 from scattergate.files.sample import Parent, Sample
 from scattergate.inference.annotate import annotate_fcs, write_clr
 from scattergate.inference.assess import assess, empty_row
@@ -107,6 +107,8 @@ def run_job(
     # A plate file's outputs are named only once it is opened, so its worker guards the inputs that lie among them.
     folders = [(job.out / kind).resolve() for kind in job.kinds]
     nearby = [path for path in inputs.paths if any(path.resolve().is_relative_to(folder) for folder in folders)]
+    for folder in folders:
+        clear_partial_files(folder)
     results: dict[int, list[Row]] = {}
     with ExitStack() as stack:
         pool = executor or stack.enter_context(ThreadPoolExecutor(cores()))

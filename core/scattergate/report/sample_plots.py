@@ -109,6 +109,8 @@ def _draw_series(ax: Axes, members: list[tuple[float, Row]], levels: list[float]
         if len(points):
             places = np.unique(points[:, 0])
             means = [points[points[:, 0] == place, 1].mean() for place in places]
+            if column == "live_percent" and any(row.get("stage1_percent") is not None for _, row in members):
+                label = "Stage 2 (live percent)"
             ax.plot(*points.T, style[0], color=colour, alpha=0.3, markersize=3)
             ax.plot(places, means, style, color=colour, label=label, markersize=5, linewidth=1.2)
     ticks = spread_over(range(len(levels)), 6)

@@ -16,6 +16,8 @@ _DAY_SHIFT = 0.03
 _NOISE_AT_ZERO, _NOISE_AT_FULL = 0.05, 0.12
 # How far a sample may lie past the counted ones, as a share of their range, before the curve is no guide.
 _MARGIN = 0.15
+# A few samples, or the folds of one, can agree by chance far better than stained samples do.
+_SAMPLE_SPREAD = 0.04
 _UNKNOWN_SPREAD = 0.1
 _NARROWEST = 0.02
 
@@ -111,7 +113,7 @@ def stain_curve(groups: Sequence[tuple[np.ndarray, np.ndarray]], scope: str) -> 
             count = len(means)
             deviation = np.sqrt(((means - whole.mean()) ** 2).sum() / (count - 1) * (1 + 1 / count))
             half_width += part * stdtrit(count - 1, 0.95) * deviation / gap
-    share, half_width = share.clip(0, 1), np.maximum(half_width, _NARROWEST)
+    share, half_width = share.clip(0, 1), np.hypot(half_width, _SAMPLE_SPREAD)
     return _rounded("stain", scope, share, share - half_width, share + half_width, np.empty(0))
 
 
