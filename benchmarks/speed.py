@@ -123,7 +123,7 @@ def gating(folder: Path) -> Iterator[str]:
 def screening(folder: Path) -> Iterator[str]:
     experiment = gather(data("hct116", "train.csv"), None, None, LabelSource(column="STATE", live=0), quiet)
     table = screened_events(labelled_events(experiment, ["live", "dead"], FOLDS, 0), 0)
-    groups = [group for group in grid(False) if group[0].family != NETWORK]
+    groups = [group for group in grid(False, len(table.labels)) if group[0].family != NETWORK]
     estimators = [candidate.estimator(0) for group in groups for candidate in group]
     search = GridSearchCV(
         Pipeline([("model", estimators[0])]),

@@ -165,7 +165,7 @@ print(json.dumps(found))
 
 def test_fcsparser_opens_each_annotated_copy_whose_original_it_opens(environment, annotated_instruments):
     paths = [path for source, copy, _ in annotated_instruments for path in (source, copy)]
-    found = json.loads(call(environment("fcsparser", "numpy<2"), "-c", SECOND_READER, *paths))
+    found = json.loads(call(environment("fcsparser", "numpy<2", "six"), "-c", SECOND_READER, *paths))
     assert len(found) >= 20
     for copy, (same, stored) in found.items():
         sample = open_sample(copy)

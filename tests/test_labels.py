@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.ensemble import VotingClassifier
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 import scattergate
@@ -17,7 +16,7 @@ from scattergate.scoring.metrics import auc
 from scattergate.scoring.stain import find_level
 from scattergate.simulate import CHANNELS, DYE_LEVEL
 from scattergate.training import screen
-from scattergate.training.candidates import NETWORK, Candidate, balanced, fit_quietly, held_out_p_live
+from scattergate.training.candidates import NETWORK, Candidate, balanced, held_out_p_live
 from scattergate_flowkit import drawn_gate
 from scattergate_onnx import ExportError, export, with_metadata
 
@@ -151,21 +150,18 @@ def through_onnx(fitted, scatter, new):
     )
 
 
-@pytest.mark.parametrize("candidate", [*FAMILIES, Candidate(NETWORK), "soft"], ids=repr)
+@pytest.mark.parametrize(
+    "candidate", [*FAMILIES, Candidate(NETWORK), Candidate("soft voting", FAMILIES[:5])], ids=lambda c: c.family
+)
 def test_every_family_exports_and_agrees_on_new_events(table, candidate):
-    if candidate == "soft":
-        fitted = fit_quietly(
-            VotingClassifier([(c.family, c.estimator(0)) for c in FAMILIES[:5]], voting="soft"), *table
-        )
-    else:
-        fitted = candidate.fit(*table, 0)
+    fitted = candidate.fit(*table, 0)
     new = events(0.5, 4000, seed=1)[:, :6]
-    expected = fitted.predict_proba(new if candidate == Candidate(NETWORK) else new.astype(float))[:, 0]
+    expected = fitted.predict_proba(new.astype(float))[:, 0]
     np.testing.assert_allclose(through_onnx(fitted, table[0], new), expected, atol=1e-5, rtol=0)
 
 
 def test_hard_voting_exports_its_majority(table):
-    fitted = fit_quietly(VotingClassifier([(c.family, c.estimator(0)) for c in FAMILIES[1:4]]), *table)
+    fitted = Candidate("hard voting", FAMILIES[1:4]).fit(*table, 0)
     assert np.array_equal(through_onnx(fitted, table[0], table[0]) >= 0.5, fitted.predict(table[0].astype(float)) == 0)
 
 
@@ -186,7 +182,7 @@ def test_shared_work_gives_what_separate_fits_give(table, family):
 
 def test_screen_ranks_filters_and_writes_its_winner(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        screen, "grid", lambda full: [[FAMILIES[0]], [FAMILIES[5]], [Candidate("k-NN", 1)], [FAMILIES[6]]]
+        screen, "grid", lambda *_: [[FAMILIES[0]], [FAMILIES[5]], [Candidate("k-NN", 1)], [FAMILIES[6]]]
     )
     labelled(count=800).to_csv(tmp_path / "e.csv", index=False)
     limits = ["--min-accuracy", 0.86, "--min-precision", 0.8, "--min-recall", 0.8]

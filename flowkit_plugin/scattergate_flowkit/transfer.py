@@ -204,7 +204,7 @@ def _counts(tree: Tree, sample: Sample, replaced: GatePath | None = None) -> dic
     """A sample run without the dye may lack its channel. The gate to be replaced then has no count from before."""
     old = next((node.gate for node in tree.nodes if node.path == replaced), None)
     if old and any(sample.find(channel) is None for channel in gate_channels(old, tree)):
-        free = (path for path in tree.populations() if replaced not in (n.path for n in tree.needed_for(path).nodes))
+        free = (path for path in tree.populations() if all(n.path != replaced for n in tree.needed_for(path).nodes))
         tree = tree.needed_for(*free)
     return {path: int(np.count_nonzero(mask)) for path, mask in members(tree, sample).items()}
 

@@ -25,7 +25,7 @@ def export(fitted: Any, events: np.ndarray, first: str, every: str) -> onnx.Mode
     graph = Graph(events.shape[1])
     flat = np.array([-1])
     if isinstance(fitted, Network):
-        value, expected = fitted.emit(graph), fitted.predict_proba(events)
+        value, expected = fitted.emit(graph), fitted.predict_proba(events.astype(float))
         classes = expected.shape[1]
         graph.output(
             first, graph.add("Gather", value, np.array(0)) if classes > 2 else graph.add("Reshape", value, flat)

@@ -1,5 +1,6 @@
 """A dense torch network on whitened logarithms."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,8 +25,10 @@ class Network:
         return np.log(np.maximum(events, self.floor) * self.scale) @ self.whitening
 
     def predict_proba(self, events: np.ndarray) -> np.ndarray:
+        """In the precision of `events`, so that float64 gives a reference without rounding errors of its own."""
+        layers = copy.deepcopy(self.layers).double() if events.dtype == np.float64 else self.layers
         with torch.no_grad():
-            logits = self.layers(torch.from_numpy(self.features(events)))
+            logits = layers(torch.from_numpy(self.features(events)))
         if logits.shape[1] > 1:
             return logits.softmax(dim=1).numpy()
         first = logits.sigmoid().numpy()

@@ -160,7 +160,7 @@ class FcsSample(Sample):
             for name, header in (("STEXT", [0, 0]), ("ANALYSIS", self.offsets[4:])):
                 first, last = (_offset(self.keywords, edge + name.lower()) for edge in ("begin", "end"))
                 first, last = (first, last) if first else header
-                if 0 < first < last and first != self.offsets[0]:
+                if 0 < first < min(last, self.file_size) and first != self.offsets[0]:
                     file.seek(self.base + first)
                     segments[name] = file.read(min(last - first + 1, self.file_size))
                 elif f"begin{name.lower()}" in self.keywords:

@@ -46,13 +46,13 @@ class Distribution:
                 parts.append(f"{channels[index]} has another spread")
         return ", and ".join(parts)
 
-    def looks_transformed(self, events: np.ndarray) -> bool:
+    def looks_transformed(self, events: np.ndarray, factors: Sequence[float] | float) -> bool:
         """FlowKit hands out scatter on a 0-1 scale under the raw channels' names."""
         some = _spread_out(events)
         if np.count_nonzero(small := np.abs(some) < 2) <= len(some):
             return False
         fractions = (small & (some != np.round(some))).mean(axis=0)
-        return bool(((self.levels[:, 2] > 10) & (fractions > 0.9)).sum() >= 2)
+        return bool(((self.levels[:, 2] > 10 * np.asarray(factors)) & (fractions > 0.9)).sum() >= 2)
 
     def out_of_range(self, events: np.ndarray) -> np.ndarray:
         """For each channel, whether next to no event lies where the training events did."""

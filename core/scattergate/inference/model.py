@@ -99,7 +99,7 @@ class Model:
                 f"in {len(self.channels)} columns: {listed(self.channels)}."
             )
         known = self.card.distribution
-        if known and not self.alignment and known.looks_transformed(events):
+        if known and known.looks_transformed(events, self.alignment.factors if self.alignment else 1):
             raise InputError(
                 "These events are transformed to a 0-1 scale, and the model needs raw ones. Pass the flowkit.Sample "
                 'itself, or ask FlowKit for source="raw", as in get_gate_events(..., source="raw").'

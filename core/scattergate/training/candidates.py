@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
@@ -21,6 +21,7 @@ from sklearn.svm import SVC
 from scattergate.training.labelled import HIDDEN, fit_labelled
 
 NETWORK = "scattergate network"
+VOTING = ("soft voting", "hard voting")
 _SOME_LAYERS = [(4, 4), (8, 4), (16, 6), (16, 16), (30, 30)]
 
 
@@ -30,12 +31,17 @@ class Candidate:
     setting: Any = None
 
     def __str__(self) -> str:
+        if self.family in VOTING:
+            return "; ".join(f"{voter.family} {voter}".strip() for voter in self.setting)
         if self.family in ("MLP", NETWORK):
             return "layers " + "-".join(map(str, self.setting))
         return {"forest": "{} trees", "k-NN": "k = {}", "SVM": "{} kernel"}.get(self.family, "").format(self.setting)
 
     def estimator(self, seed: int) -> Any:
         """Unfitted. Class 0 is live."""
+        if self.family in VOTING:
+            members = [(voter.family, voter.estimator(seed)) for voter in self.setting]
+            return VotingClassifier(members, voting=self.family.split()[0])
         if self.family == "forest":
             # Splits need no scaling, and on raw values ONNX takes exactly the same ones.
             return RandomForestClassifier(self.setting, random_state=seed)
@@ -52,16 +58,12 @@ class Candidate:
     def fit(self, events: np.ndarray, labels: np.ndarray, seed: int) -> Any:
         if self.family == NETWORK:
             return fit_labelled(events, labels, seed)
-        return fit_quietly(self.estimator(seed), events, labels)
+        # An MLP that stops at its last epoch is scored like any other.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return self.estimator(seed).fit(events.astype(float), labels)
 
 
-def fit_quietly(estimator: Any, events: np.ndarray, labels: np.ndarray) -> Any:
-    # An MLP that stops at its last epoch is scored like any other.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return estimator.fit(events.astype(float), labels)
-
-
-def grid(full: bool) -> list[list[Candidate]]:
+def grid(full: bool, events: int) -> list[list[Candidate]]:
     """The candidates, in groups that one fit serves. The slowest come first, so that no core idles at the end."""
     layers: Iterable[tuple[int, ...]] = product(range(1, 31), repeat=2) if full else _SOME_LAYERS
     return [
@@ -69,7 +71,7 @@ def grid(full: bool) -> list[list[Candidate]]:
         *([Candidate("MLP", sizes)] for sizes in layers),
         [Candidate("forest", trees) for trees in range(1, 101)],
         [Candidate(NETWORK, HIDDEN)],
-        [Candidate("k-NN", k) for k in range(1, 101)],
+        [Candidate("k-NN", k) for k in range(1, min(100, events // 4) + 1)],
         [Candidate("logistic regression")],
     ]
 
@@ -88,8 +90,8 @@ def held_out_p_live(
     if group[0].family == "forest":
         votes = np.array([tree.predict_proba(unseen)[:, 0] for tree in fitted.estimators_])
     elif group[0].family == "k-NN":
-        nearest = fitted[-1].kneighbors(fitted[0].transform(unseen.astype(float)), min(len(group), len(rows)), False)
-        votes = np.resize((labels[rows] == 0)[nearest].T, (len(group), len(unseen)))
+        nearest = fitted[-1].kneighbors(fitted[0].transform(unseen.astype(float)), return_distance=False)
+        votes = (labels[rows] == 0)[nearest].T
     else:
-        votes = fitted.predict_proba(unseen if group[0].family == NETWORK else unseen.astype(float))[:, :1].T
+        votes = fitted.predict_proba(unseen.astype(float))[:, :1].T
     return (votes.cumsum(axis=0) / np.arange(1, len(votes) + 1)[:, None]).astype(np.float32)

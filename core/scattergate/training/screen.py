@@ -6,21 +6,20 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import VotingClassifier
 from sklearn.utils.parallel import Parallel, delayed
 
 from scattergate.errors import InputError
-from scattergate.files.output import Row
 from scattergate.files.sample import Parent
 from scattergate.inference.runtime import cores
 from scattergate.progress import Progress, quiet
 from scattergate.scoring.labels import label_source
-from scattergate.scoring.metrics import auc, live_scores
-from scattergate.training.candidates import NETWORK, Candidate, balanced, fit_quietly, grid, held_out_p_live
+from scattergate.training.candidates import Candidate, balanced, grid, held_out_p_live
 from scattergate.training.experiment import gather
 from scattergate.training.from_labels import Aim, validated
 from scattergate.training.labelled import LabelledEvents, labelled_events
+from scattergate.training.leaderboard import Filters, ranked, votes
 from scattergate.training.result import TrainingResult, assemble
+from scattergate_onnx import ExportError
 
 FOLDS = 10
 # An SVM's cost grows with the square of its events.
@@ -54,66 +53,38 @@ def screen(
     source, aim = label_source(dye, label, live, live_gate), Aim(precision, recall)
     if not source:
         raise InputError("screen needs a label for each event. Give --dye, --label with --live, or --live-gate.")
-    if not all(0 <= limit <= 1 for limit in (min_accuracy, max_deviation, min_precision, min_recall)):
-        raise InputError("The filters' limits are shares between 0 and 1, such as 0.9.")
+    filters = Filters(min_accuracy, max_deviation, min_precision, min_recall)
     experiment = gather(samples, channels, parent, source, progress)
     data = screened_events(labelled_events(experiment, _CLASSES, FOLDS, seed), seed)
-    p_live = cross_validate(grid(full_grid), data, seed, progress)
-    is_live, splits = data.labels == 0, data.splits()
+    p_live = cross_validate(grid(full_grid, len(data.labels)), data, seed, progress)
+    p_live |= votes(p_live, list(ranked(p_live, data, filters)))
+    board = ranked(p_live, data, filters)
 
-    def score(candidate: Candidate) -> Row:
-        right = (p_live[candidate] >= 0.5) == is_live
-        accuracies = [right[held].mean() for held in splits]
-        row = {"family": candidate.family, "model": str(candidate), **live_scores(is_live, p_live[candidate] >= 0.5)}
-        row |= {"accuracy": round(float(np.mean(accuracies)), 4), "accuracy_sd": round(float(np.std(accuracies)), 4)}
-        row["auc"] = auc(is_live, p_live[candidate])
-        row["first_filter"] = row["accuracy"] > min_accuracy and row["accuracy_sd"] < max_deviation
-        row["second_filter"] = (
-            row["first_filter"] and (row["precision"] or 0) > min_precision and row["recall"] > min_recall
-        )
-        return row
-
-    def ranked() -> list[Candidate]:
-        keys = ("second_filter", "first_filter", "accuracy", "auc")
-        return sorted(scores, key=lambda candidate: [scores[candidate][key] for key in keys], reverse=True)
-
-    scores = {candidate: score(candidate) for candidate in p_live}
-    # The best three of all would be near-copies of each other, so each voter is the best of its family.
-    leaders: dict[str, Candidate] = {}
-    for candidate in ranked():
-        leaders.setdefault(candidate.family, candidate)
-    voters = [candidate for candidate in leaders.values() if candidate.family != NETWORK][:3]
-    for family, votes in (
-        ("soft voting", [p_live[v] for v in voters]),
-        ("hard voting", [p_live[v] >= 0.5 for v in voters]),
-    ):
-        p_live[Candidate(family)] = np.array(votes, np.float32).mean(axis=0)
-        scores[Candidate(family)] = score(Candidate(family)) | {
-            "model": "; ".join(f"{v.family} {v}".strip() for v in voters)
-        }
-
-    order = ranked()
-    winner, rows = order[0], balanced(data.labels)
-    if winner.family.endswith("voting"):
-        members = [(voter.family, voter.estimator(seed)) for voter in voters]
-        fitted = fit_quietly(VotingClassifier(members, voting=winner.family[:4]), data.events[rows], data.labels[rows])
-    else:
-        fitted = winner.fit(data.events[rows], data.labels[rows], seed)
-    name = f"{winner.family} ({scores[winner]['model']})".removesuffix(" ()")
     notes = [
         *experiment.notes,
-        f"The winner's figures are the best of {len(order)} on the same folds, so they are a little high. "
+        f"The winner's figures are the best of {len(board)} on the same folds, so they are a little high. "
         "Confirm them with evaluate on samples that the screen never saw.",
     ]
-    if not scores[winner]["second_filter"]:
-        notes.append("No model passed both filters. The winner is only the best of those tried.")
     if experiment.labels and len(experiment.labels.classes) > 2:
         notes.append("screen compares live with not live. For three classes, use train.")
-    p_class = np.column_stack([p_live[winner], 1 - p_live[winner]])
-    experiment = replace(experiment, notes=notes)
-    result = assemble(experiment, validated(f"screen: {name}", fitted, experiment, data, _CLASSES, p_class, aim), seed)
-    leaderboard = [{"rank": rank, **scores[candidate]} for rank, candidate in enumerate(order, 1)]
-    return replace(result, findings=replace(result.findings, title="Screen", leaderboard=leaderboard))
+    rows = balanced(data.labels)
+    for winner, row in board.items():
+        name = f"{winner.family} ({winner})".removesuffix(" ()")
+        fitted = winner.fit(data.events[rows], data.labels[rows], seed)
+        p_class = np.column_stack([p_live[winner], 1 - p_live[winner]])
+        weak = (
+            []
+            if row["second_filter"]
+            else ["The winner did not pass both filters. It is only the best of those tried."]
+        )
+        try:
+            found = validated(f"screen: {name}", fitted, experiment, data, _CLASSES, p_class, aim)
+            result = assemble(replace(experiment, notes=notes + weak), found, seed)
+            break
+        except ExportError:
+            # Whole-number scatter gives a neighbour search ties, which no two programs break alike.
+            notes.append(f"{name} ranks higher, but ONNX does not reproduce it exactly, so it is passed over.")
+    return replace(result, findings=replace(result.findings, title="Screen", leaderboard=list(board.values())))
 
 
 def screened_events(data: LabelledEvents, seed: int) -> LabelledEvents:
