@@ -3,10 +3,12 @@
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import flowkit
 import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score, roc_auc_score
@@ -18,7 +20,7 @@ from scattergate.files.inputs import open_sample
 from scattergate.files.spillover import compensated
 from scattergate.report.simpler_gates import simpler_gates
 from scattergate.simulate import simulate_experiment
-from scattergate_flowkit import ScatterGate, drawn_gate
+from scattergate_flowkit import ScatterGate, drawn_gate, export_gatingml, load_gatingml
 from scattergate_flowkit.portable import Portable
 
 Figures = dict[str, Any]
@@ -218,6 +220,18 @@ def portable_form() -> Figures:
     return found
 
 
+def exported_workspace() -> Figures:
+    """A compensated workspace with polygons on biex scales, exported and read back."""
+    source = data("workspaces", "flowsom")
+    sample = flowkit.Sample(source / "68983.fcs")
+    strategy = flowkit.Workspace(str(source / "gating.wsp"), [sample]).get_gating_strategy(sample.id)
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        again = load_gatingml(*export_gatingml(strategy, Path(folder, "gates.xml")))
+    before, after = (found.gate_sample(sample) for found in (strategy, again))
+    moved = [(before.get_gate_membership(n) != after.get_gate_membership(n)).sum() for n in before.report.gate_name]
+    return {"gates": len(moved), "events": sample.event_count, "most_misplaced": max(moved)}
+
+
 def screen_ranking() -> Figures:
     start = time.perf_counter()
     result = scattergate.screen(data("hct116", "train.csv"), label="STATE", live=0)
@@ -250,6 +264,7 @@ FIGURES: dict[str, Callable[[], Figures]] = {
     "hct116-three-classes": hct116_three_classes,
     "t-cells": t_cells,
     "portable": portable_form,
+    "exports": exported_workspace,
     "screen": screen_ranking,
 }
 
