@@ -97,6 +97,12 @@ def test_counts_that_scatter_cannot_follow_give_no_curve_but_a_working_gate(rows
     assert live["live_percent"] > dead["live_percent"] + 50
 
 
+def test_counts_only_at_the_ends_promise_nothing_about_the_middle(tmp_path):
+    model = scattergate.train(simulate_experiment(tmp_path, doses=(0, 1, 60, 70), hours=[1], events=2000)).model
+    (middle,), (dead,) = model.apply(frame(0.5)), model.apply(frame(0))
+    assert middle["viability_high"] - middle["viability_low"] > 80 and dead["viability_high"] < 20
+
+
 def test_too_few_counts_give_no_curve(rows):
     found = scattergate.train(rows.query("batch == 'day 1' and hours == 1"))
     assert "too few to tell" in found.model.card.withheld

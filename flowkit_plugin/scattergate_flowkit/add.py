@@ -90,12 +90,11 @@ def add_gate(
     elif group is not None:
         raise InputError("Only a Workspace has sample groups. Leave out group, or make a Session of those samples.")
     trees = {key: Tree.of(strategy) for key, strategy in strategies.items()}
-    having = {key: tree for key, tree in trees.items() if tree.matches(parent)} or dict([next(iter(trees.items()))])
-    messages = (
-        [f"Without the parent {parent}, left as they were: {listed(lacking)}."]
-        if (lacking := [k for k in trees if k not in having])
-        else []
-    )
+    having = {key: tree for key, tree in trees.items() if tree.matches(parent)}
+    if not having:
+        next(iter(trees.values())).find(parent)  # It raises, and lists the gates that there are.
+    lacking = [key for key in trees if key not in having]
+    messages = [f"Without the parent {parent}, left as they were: {listed(lacking)}."] if lacking else []
     rows, changed = [], {}
     for key, tree in having.items():
         plan = Insertion.plan(tree, tree.find(parent), name, adopt_children, tree.find(replace) if replace else None)

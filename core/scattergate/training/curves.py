@@ -14,8 +14,8 @@ KNOTS = np.linspace(0, 1, 201)
 # of the controls' distance, and a plate adds noise that grows with the count.
 _DAY_SHIFT = 0.03
 _NOISE_AT_ZERO, _NOISE_AT_FULL = 0.05, 0.12
-# How far a sample may lie past the counted ones, as a share of their range, before the curve is no guide.
-_MARGIN = 0.15
+# How far a sample may lie from the counted ones, as a share of their range, before the curve is no guide.
+_MARGIN = 0.2
 # A few samples, or the folds of one, can agree by chance far better than stained samples do.
 _SAMPLE_SPREAD = 0.04
 _UNKNOWN_SPREAD = 0.1
@@ -35,12 +35,12 @@ _SHAPES = _shapes()
 
 @dataclass(frozen=True)
 class CountFit:
-    """A curve at KNOTS, with the relative width of its interval on each side, and the range of means behind it."""
+    """A curve at KNOTS, with the relative width of its interval on each side, and the counted means, sorted."""
 
     value: np.ndarray
     below: np.ndarray
     above: np.ndarray
-    counted: tuple[float, float]
+    counted: np.ndarray
 
     def scaled_error(self, mean_p: float, share: float) -> float:
         error = share - np.interp(mean_p, KNOTS, self.value)
@@ -49,14 +49,11 @@ class CountFit:
     def curve(self, size: float, scope: str, anchors: np.ndarray) -> Curve:
         low = self.value - np.maximum(size * self.below, _NARROWEST)
         high = self.value + np.maximum(size * self.above, _NARROWEST)
-        # Past the counted samples, all that is known is that the curve goes on in the same direction.
-        first, last = self.counted
-        margin = _MARGIN * (last - first)
-        for outside, edge, line, other, bound in (
-            (first - margin > KNOTS, first, high, low, 0),
-            (last + margin < KNOTS, last, low, high, 1),
-        ):
-            line[outside], other[outside] = np.interp(edge, KNOTS, line), bound
+        # Far from any counted sample, all that is known is that the curve runs between its neighbours there.
+        far = np.abs(KNOTS[:, None] - self.counted).min(axis=1) > _MARGIN * np.ptp(self.counted)
+        after = np.searchsorted(self.counted, KNOTS[far])
+        low[far] = np.r_[0, np.interp(self.counted, KNOTS, low)][after]
+        high[far] = np.r_[np.interp(self.counted, KNOTS, high), 1][after]
         return _rounded("cfu", scope, self.value, np.minimum(low, self.value), np.maximum(high, self.value), anchors)
 
 
@@ -69,7 +66,7 @@ def fit_counts(means: np.ndarray, shares: np.ndarray, weights: np.ndarray, top: 
     noise = np.sqrt(_NOISE_AT_ZERO**2 + _NOISE_AT_FULL**2 * value)
     shift = _DAY_SHIFT * np.ptp(means)
     below, above = (np.hypot(noise, np.interp(KNOTS + side * shift, KNOTS, value) - value) for side in (-1, 1))
-    return CountFit(value, below, above, (means.min(), means.max()))
+    return CountFit(value, below, above, np.sort(means))
 
 
 def interval_size(errors: np.ndarray, plates: np.ndarray, treated: np.ndarray, batches: int) -> float:

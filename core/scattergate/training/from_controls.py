@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,7 @@ _CURVE_EVENTS = 20_000
 _STAGE1_EVENTS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Fit:
     """Both stages and the curve, fitted on some tubes. `guess` is the mean of their counts."""
 
@@ -42,6 +43,11 @@ class _HeldOut:
     tube: Tube
     fit: _Fit
     p_live: np.ndarray
+
+    @cached_property
+    def error(self) -> float:
+        """In units of the interval's shape."""
+        return self.fit.counts.scaled_error(self.p_live.mean(), self.share) if self.fit.counts else np.nan
 
     @property
     def share(self) -> float:
@@ -129,7 +135,7 @@ def _once_a_plate(items: Sequence[_HeldOut]) -> np.ndarray:
 def _curve(fit: _Fit, evidence: list[_HeldOut], scope: str) -> Curve | None:
     if not fit.counts or not evidence:
         return None
-    errors = np.array([i.fit.counts.scaled_error(i.p_live.mean(), i.share) for i in evidence if i.fit.counts])
+    errors = np.array([item.error for item in evidence])
     treated = np.array([not item.tube.entry.control for item in evidence])
     batches = len({item.tube.entry.batch for item in evidence})
     return fit.counts.curve(interval_size(errors, _once_a_plate(evidence), treated, batches), scope, fit.anchors)
@@ -145,9 +151,8 @@ def _reason_to_withhold(counted: list[_HeldOut], tubes: list[Tube]) -> tuple[str
             f"{plates} counts of treated samples could be held out, too few to tell whether scatter follows them. "
             f"Count at least {FEWEST_COUNTS} treated samples, spread over the range of killing and over the batches."
         ), {}
-    estimates = [
-        curve.estimate(*summarise(item.p_live)).value for item in treated if (curve := _curve(item.fit, counted, ""))
-    ]
+    curves = {fit: _curve(fit, counted, "") for fit in {item.fit for item in treated}}
+    estimates = [curve.estimate(*summarise(item.p_live)).value for item in treated if (curve := curves[item.fit])]
     shares = np.array([item.share for item in treated])
     error, guess = (
         round(100 * float(np.average(np.abs(values - shares), weights=weights)), 1)
