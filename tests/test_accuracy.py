@@ -25,7 +25,7 @@ def test_real_tubes_pass_and_fail_the_checks_as_they_should(data):
 
 
 def test_intervals_cover_new_simulated_days():
-    assert 0.85 <= accuracy.simulated_coverage(8)["covered"] <= 0.97
+    assert 0.85 <= accuracy.simulated_coverage()["covered"] <= 0.97
 
 
 def test_hct116_matches_the_paper(data):

@@ -164,7 +164,7 @@ def twins(flowsom, tmp_path):
         sample.find("DataSet").set("uri", f"file:/D:/lab/{name}/tube.fcs")
     second.find("SampleNode").attrib.update({"sampleID": "2", "name": "second.fcs"})
     edge = second.find(".//Population[@name='Singlets']/Gate/*/*")
-    edge.set(next(key for key in edge.attrib if key.endswith("min")), "62000")
+    edge.set(next(key for key in edge.attrib if key.endswith("min")), "70000")
     document.find("Groups").append(
         etree.XML(
             '<GroupNode name="Late"><Group><SampleRefs><SampleRef sampleID="2"/></SampleRefs></Group></GroupNode>'

@@ -99,7 +99,7 @@ def parser() -> ArgumentParser:
 
     screen = command("screen", "compare model families by cross-validation, and keep the best")
     _add_training(screen)
-    screen.add_argument("--full-grid", action="store_true", help="try all 900 two-layer MLPs, as the paper did (hours)")
+    screen.add_argument("--full-grid", action="store_true", help="try all 900 two-layer MLPs, as the paper did (slow)")
     for option, default in ("min-accuracy", 0.9), ("max-deviation", 0.1), ("min-precision", 0.91), ("min-recall", 0.91):
         screen.add_argument(
             f"--{option}", type=float, default=default, metavar="SHARE", help=f"filter; default: {default}"
