@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.scaling import scaling
 from benchmarks.speed import gating, screening, training
-from scattergate.inference.runtime import cores
+from scattergate.model.runtime import cores
 
 RATIOS = "| Job | Ours | Baseline | Times faster: median (range) | Target |\n|---|---|---|---|---|"
 SIZES = "| Job, on simulated data | Usual size | Ten times |\n|---|---|---|"

@@ -16,12 +16,12 @@ from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_sc
 import scattergate
 from benchmarks.baselines import Predict, mlp_16_6, published_recipe
 from benchmarks.data import HOECHST, SCATTER, data, events, sheet
+from scattergate.files.fcs.spillover import compensated
 from scattergate.files.inputs import open_sample
-from scattergate.files.spillover import compensated
 from scattergate.report.simpler_gates import simpler_gates
 from scattergate.simulate import simulate_experiment
 from scattergate_flowkit import ScatterGate, drawn_gate, export_gatingml, load_gatingml
-from scattergate_flowkit.portable import Portable
+from scattergate_flowkit.portable.form import Portable
 
 Figures = dict[str, Any]
 PI_LEVEL = 158

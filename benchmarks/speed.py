@@ -19,14 +19,14 @@ from benchmarks.baselines import mlp_16_6, published_recipe
 from benchmarks.data import SCATTER, data, events, sheet
 from benchmarks.timing import SCATTERGATE, peak_megabytes, process, ratio_line, seconds, side_by_side
 from benchmarks.workloads import plate, wide_file
+from scattergate.labels.source import LabelSource
 from scattergate.progress import quiet
-from scattergate.scoring.labels import LabelSource
 from scattergate.simulate import DYE_LEVEL, simulate_experiment
 from scattergate.training.candidates import NETWORK, grid
 from scattergate.training.experiment import gather
 from scattergate.training.labelled import labelled_events
-from scattergate.training.screen import FOLDS, cross_validate, screened_events
 from scattergate.training.two_stage import fit_two_stage
+from scattergate.workflows.screen import FOLDS, cross_validate, screened_events
 from scattergate_flowkit import add_gate
 from scattergate_flowkit.demo import drawn_gates
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import flowkit
 import numpy as np
 
-from scattergate.files.fcs_write import write_fcs
+from scattergate.files.fcs.write import write_fcs
 from scattergate.simulate import CHANNELS, DYE_LEVEL, simulated_events
 from scattergate_flowkit.demo import drawn_gates
 

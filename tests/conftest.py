@@ -7,7 +7,7 @@ import scattergate
 from benchmarks import data as public
 from helpers import pseudo_controls, tube
 from scattergate.files.inputs import open_sample
-from scattergate.inference.card import Card
+from scattergate.model.card import Card
 from scattergate.simulate import DYE_LEVEL, simulate_experiment
 from scattergate.training.network import new_network
 from scattergate_cli.main import main

@@ -7,7 +7,7 @@ import pandas as pd
 from flowkit._resources import gml_schema
 from lxml import etree
 
-from scattergate.files.fcs_write import write_fcs
+from scattergate.files.fcs.write import write_fcs
 from scattergate.files.inputs import open_sample
 from scattergate.simulate import CHANNELS, simulated_events, write_simulated
 

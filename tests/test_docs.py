@@ -96,5 +96,5 @@ def test_imports_run_one_way():
         modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
         tops = {module.partition(".")[0] for module in modules}
         assert not tops & set(order[: order.index(package)]), path
-        if package != "scattergate_onnx" and inner[0] != "training":
+        if package != "scattergate_onnx" and inner[0] not in ("training", "workflows"):
             assert not tops & {"scattergate_onnx", "torch"}, path

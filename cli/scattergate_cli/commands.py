@@ -14,12 +14,12 @@ from scattergate.files.entry import Entry
 from scattergate.files.inputs import Inputs, read_inputs
 from scattergate.files.output import Row, csv_bytes, protect, protect_model, write_files
 from scattergate.files.sample import Sample
-from scattergate.inference.batch import Job, run_job
-from scattergate.inference.journal import Journal
-from scattergate.inference.model import Model
-from scattergate.inference.settings import Settings
+from scattergate.model.predictor import Model
+from scattergate.model.settings import Settings
 from scattergate.report.applied import applied_findings, tally
 from scattergate.report.words import describe
+from scattergate.workflows.batch import Job, run_job
+from scattergate.workflows.journal import Journal
 from scattergate_cli import terminal
 from scattergate_cli.terminal import progress, say
 from scattergate_cli.workers import executor_for

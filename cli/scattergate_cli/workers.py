@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
 from scattergate.errors import InputError, require
-from scattergate.inference.runtime import cores
+from scattergate.model.runtime import cores
 
 # Below this, threads are done before processes have started.
 _FILES_A_PROCESS = 8

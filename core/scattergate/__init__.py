@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from scattergate.errors import InputError, MissingExtraError, ScattergateError, ScattergateWarning, require
 from scattergate.files.inputs import read_inputs
 from scattergate.files.sample import Sample
-from scattergate.inference.annotate import annotate_fcs, write_clr
-from scattergate.inference.model import Model, load
+from scattergate.model.annotate import annotate_fcs, write_clr
+from scattergate.model.predictor import Model, load
 
 if TYPE_CHECKING:
-    from scattergate.scoring.evaluate import evaluate
-    from scattergate.training.screen import screen
-    from scattergate.training.train import train
+    from scattergate.workflows.evaluate import evaluate
+    from scattergate.workflows.screen import screen
+    from scattergate.workflows.train import train
 
 __all__ = [
     "InputError",
@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 # These bring plotting or torch with them, so they load on first use.
-_ON_DEMAND = {"evaluate": ("scoring", "report"), "screen": ("training", "train"), "train": ("training", "train")}
+_ON_DEMAND = {"evaluate": ("workflows", "report"), "screen": ("workflows", "train"), "train": ("workflows", "train")}
 
 
 def __getattr__(name: str) -> Any:

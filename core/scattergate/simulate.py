@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scattergate.files.fcs_write import write_fcs
+from scattergate.files.fcs.write import write_fcs
 from scattergate.files.output import csv_bytes, write_files
 
 CHANNELS = ("FSC-A", "FSC-H", "FSC-W", "SSC-A", "SSC-H", "SSC-W", "FL1-A", "Time")

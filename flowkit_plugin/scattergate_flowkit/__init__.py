@@ -8,7 +8,7 @@ require("flowkit", "Working with drawn gates")
 from scattergate_flowkit.add import add_gate, check_samples  # noqa: E402
 from scattergate_flowkit.drawn import drawn_gate, stored_parent  # noqa: E402
 from scattergate_flowkit.exchange import export_gatingml, load_gatingml  # noqa: E402
-from scattergate_flowkit.gate import ScatterGate  # noqa: E402
+from scattergate_flowkit.hierarchy.gate import ScatterGate  # noqa: E402
 from scattergate_flowkit.plot import plot_gate  # noqa: E402
 
 __all__ = [

@@ -6,19 +6,19 @@ from typing import Any
 
 import flowkit
 
+from scattergate import Model
 from scattergate.errors import InputError, ScattergateError, ScattergateWarning, listed
 from scattergate.files.channels import bare
 from scattergate.files.output import Row
 from scattergate.files.sample import MemorySample, Sample
-from scattergate.inference.assess import assess, empty_row
-from scattergate.inference.model import Model
-from scattergate_flowkit import private
+from scattergate.model.assess import assess, empty_row
 from scattergate_flowkit.drawn import DrawnGate
-from scattergate_flowkit.gate import ScatterGate
 from scattergate_flowkit.gate_file import GateFile, Hierarchy
-from scattergate_flowkit.gating import gate_channels
-from scattergate_flowkit.private import GatePath
-from scattergate_flowkit.tree import GateName, Insertion, Tree, spelled
+from scattergate_flowkit.hierarchy import private
+from scattergate_flowkit.hierarchy.gate import ScatterGate
+from scattergate_flowkit.hierarchy.gating import gate_channels
+from scattergate_flowkit.hierarchy.private import GatePath
+from scattergate_flowkit.hierarchy.tree import GateName, Insertion, Tree, spelled
 
 COMPENSATION = "Compensation"
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import flowkit
 
 import scattergate
+from scattergate import Model
 from scattergate.errors import InputError
-from scattergate.inference.model import Model
 from scattergate.progress import Progress
 from scattergate.simulate import DYE_LEVEL, simulate_experiment
 from scattergate_flowkit.add import add_gate

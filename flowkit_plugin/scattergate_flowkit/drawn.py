@@ -9,19 +9,19 @@ from typing import Any
 import flowkit
 import numpy as np
 
+from scattergate import Model
 from scattergate.errors import InputError
 from scattergate.files.channels import bare
 from scattergate.files.output import PathLike
 from scattergate.files.sample import Sample
-from scattergate.inference.card import StoredParent
-from scattergate.inference.model import Model
+from scattergate.model.card import StoredParent
 from scattergate_flowkit.gate_file import GateFile, Hierarchy, gate_file_of, read_gate_file
-from scattergate_flowkit.gating import gate_channels, members
-from scattergate_flowkit.gatingml_write import Writer
-from scattergate_flowkit.markup import parse
-from scattergate_flowkit.private import GatePath
-from scattergate_flowkit.standard import with_channel_names
-from scattergate_flowkit.tree import ROOT, GateName, Node, Tree, spelled, within
+from scattergate_flowkit.gatingml.markup import parse
+from scattergate_flowkit.gatingml.standard import with_channel_names
+from scattergate_flowkit.gatingml.write import Writer
+from scattergate_flowkit.hierarchy.gating import gate_channels, members
+from scattergate_flowkit.hierarchy.private import GatePath
+from scattergate_flowkit.hierarchy.tree import ROOT, GateName, Node, Tree, spelled, within
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,16 +11,16 @@ import flowkit
 from scattergate.errors import InputError, ScattergateWarning, listed
 from scattergate.files.output import PathLike, write_files
 from scattergate.files.sample import Sample
-from scattergate_flowkit import private
 from scattergate_flowkit.add import loaded_samples
-from scattergate_flowkit.gate import ScatterGate
-from scattergate_flowkit.gating import members
-from scattergate_flowkit.gatingml_read import read_gatingml
-from scattergate_flowkit.gatingml_write import Writer
-from scattergate_flowkit.markup import parse_file
-from scattergate_flowkit.portable import Portable
-from scattergate_flowkit.standard import with_channel_names
-from scattergate_flowkit.tree import Tree, spelled
+from scattergate_flowkit.gatingml.markup import parse_file
+from scattergate_flowkit.gatingml.read import read_gatingml
+from scattergate_flowkit.gatingml.standard import with_channel_names
+from scattergate_flowkit.gatingml.write import Writer
+from scattergate_flowkit.hierarchy import private
+from scattergate_flowkit.hierarchy.gate import ScatterGate
+from scattergate_flowkit.hierarchy.gating import members
+from scattergate_flowkit.hierarchy.tree import Tree, spelled
+from scattergate_flowkit.portable.form import Portable
 
 
 def load_gatingml(path: PathLike) -> flowkit.GatingStrategy:

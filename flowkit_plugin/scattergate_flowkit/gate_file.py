@@ -11,10 +11,10 @@ from urllib.parse import unquote
 from scattergate.errors import InputError, listed
 from scattergate.files.output import PathLike
 from scattergate.files.sample import Sample
-from scattergate_flowkit.gatingml_read import PARSE_ERRORS, read_gatingml
-from scattergate_flowkit.markup import Element, parse_file, serialised
-from scattergate_flowkit.private import parse_wsp
-from scattergate_flowkit.tree import Tree
+from scattergate_flowkit.gatingml.markup import Element, parse_file, serialised
+from scattergate_flowkit.gatingml.read import PARSE_ERRORS, read_gatingml
+from scattergate_flowkit.hierarchy.private import parse_wsp
+from scattergate_flowkit.hierarchy.tree import Tree
 
 _ACQUISITION = ("date", "btim")
 

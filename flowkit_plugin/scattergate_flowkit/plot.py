@@ -12,10 +12,10 @@ from scattergate.errors import InputError
 from scattergate.files.channels import plot_pair
 from scattergate.files.sample import MemorySample
 from scattergate_flowkit.add import scatter_gates
-from scattergate_flowkit.gating import members
-from scattergate_flowkit.linear_units import FAR, least_reaching, linear_polygon
-from scattergate_flowkit.private import Gate
-from scattergate_flowkit.tree import Tree
+from scattergate_flowkit.hierarchy.gating import members
+from scattergate_flowkit.hierarchy.linear_units import FAR, least_reaching, linear_polygon
+from scattergate_flowkit.hierarchy.private import Gate
+from scattergate_flowkit.hierarchy.tree import Tree
 
 _EVENTS = 10_000
 _OUTLINES = ("#D55E00", "#009E73", "#CC79A7", "#000000")

@@ -7,27 +7,27 @@ from pathlib import Path
 
 import numpy as np
 
+from scattergate import Model
 from scattergate.errors import InputError, ScattergateError, listed
-from scattergate.files.fcs_write import AnnotatedCopy
+from scattergate.files.fcs.write import AnnotatedCopy
 from scattergate.files.inputs import Inputs, output_stems
 from scattergate.files.output import Row, csv_bytes, protect, write_files
 from scattergate.files.sample import Sample
-from scattergate.inference.annotate import annotated_copy
-from scattergate.inference.assess import empty_row
-from scattergate.inference.batch import Job, jobs_by_entry
-from scattergate.inference.model import Model
+from scattergate.model.annotate import annotated_copy
+from scattergate.model.assess import empty_row
 from scattergate.progress import Progress, quiet
+from scattergate.workflows.batch import Job, jobs_by_entry
 from scattergate_flowkit.add import COMPENSATION, cautions, checked, spelling
 from scattergate_flowkit.drawn import DrawnGate
 from scattergate_flowkit.exchange import documents
-from scattergate_flowkit.gate import ScatterGate
+from scattergate_flowkit.flowjo.edit import WorkspaceEditor
 from scattergate_flowkit.gate_file import GateFile, Hierarchy, gate_file_of
-from scattergate_flowkit.gating import gate_channels, members
-from scattergate_flowkit.markup import parse_file, serialised
-from scattergate_flowkit.portable import Portable
-from scattergate_flowkit.private import GatePath
-from scattergate_flowkit.tree import Insertion, Tree, spelled
-from scattergate_flowkit.workspace_edit import WorkspaceEditor
+from scattergate_flowkit.gatingml.markup import parse_file, serialised
+from scattergate_flowkit.hierarchy.gate import ScatterGate
+from scattergate_flowkit.hierarchy.gating import gate_channels, members
+from scattergate_flowkit.hierarchy.private import GatePath
+from scattergate_flowkit.hierarchy.tree import Insertion, Tree, spelled
+from scattergate_flowkit.portable.form import Portable
 
 _CONTROL_NAME = re.compile(r"compensation[ _-]?controls?", re.IGNORECASE)
 

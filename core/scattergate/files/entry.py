@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scattergate.errors import InputError, listed
-from scattergate.files.event_table import TableSample, is_event_header
-from scattergate.files.fcs import read_fcs
+from scattergate.files.fcs.read import read_fcs
 from scattergate.files.output import Row
 from scattergate.files.sample import Sample
-from scattergate.files.table import SUFFIXES, read_table
+from scattergate.files.tables.events import TableSample, is_event_header
+from scattergate.files.tables.table import SUFFIXES, read_table
 
 
 def well_position(well: str) -> tuple[str, int] | None:

@@ -10,7 +10,7 @@ from scattergate.errors import InputError
 from scattergate.files.entry import Entry, well_position
 from scattergate.files.sample import MemorySample, Sample, is_frame, is_in_memory
 from scattergate.files.sheet import is_sheet_header, read_sheet
-from scattergate.files.table import SUFFIXES, Table, cell_text, read_table
+from scattergate.files.tables.table import SUFFIXES, Table, cell_text, read_table
 
 _FCS_SUFFIXES = (".fcs", ".lmd")
 _LARGEST_SHEET_BYTES = 30_000_000

@@ -11,8 +11,8 @@ from typing import Any
 
 from scattergate.errors import InputError
 from scattergate.files.entry import Entry, well_position
-from scattergate.files.event_table import is_event_header
-from scattergate.files.table import Table
+from scattergate.files.tables.events import is_event_header
+from scattergate.files.tables.table import Table
 
 MAX_ROWS = 100_000
 _COUNTS = ("cfu_percent", "colonies", "dilution", "cells_plated")

@@ -8,10 +8,10 @@ from scattergate.files.entry import Entry
 from scattergate.files.inputs import Inputs
 from scattergate.files.output import Row
 from scattergate.files.sample import Sample
-from scattergate.inference.batch import Job, jobs_by_entry
-from scattergate.inference.measure import measure
+from scattergate.model.measure import measure
 from scattergate.report.findings import Findings, clouds_of, spread_over
 from scattergate.report.words import describe
+from scattergate.workflows.batch import Job, jobs_by_entry
 
 
 def tally(rows: list[Row]) -> str:

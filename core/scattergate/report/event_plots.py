@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from scattergate.errors import installed
+from scattergate.labels.stain import cofactor
 from scattergate.report.figures import BLUE, CLASS_COLOURS, GREY, ORANGE, Picture, panels, picture, short
 from scattergate.report.findings import Findings
 from scattergate.report.simpler_gates import standardised
-from scattergate.scoring.metrics import Scored, sweep
-from scattergate.scoring.stain import cofactor
+from scattergate.stats.metrics import Scored, sweep
 
 _MAP_EVENTS = 700
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from scattergate.files.entry import Entry
 from scattergate.files.output import Row
-from scattergate.inference.model import Model
-from scattergate.scoring.metrics import Scored
-from scattergate.scoring.stain import Stain
+from scattergate.labels.stain import Stain
+from scattergate.model.predictor import Model
+from scattergate.stats.metrics import Scored
 
 T = TypeVar("T")
 MOST_CLOUDS = 8

@@ -5,7 +5,7 @@ import numpy as np
 from scattergate.errors import installed
 from scattergate.files.channels import plot_pair
 from scattergate.files.output import Row
-from scattergate.scoring.metrics import Scored, live_scores
+from scattergate.stats.metrics import Scored, live_scores
 
 _SIZES = {"large": 0.9, "medium": 0.6, "small": 0.3}
 _EVENTS = 20_000

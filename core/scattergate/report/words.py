@@ -2,9 +2,9 @@
 
 from scattergate.errors import InputError
 from scattergate.files.output import Row
-from scattergate.inference.assess import NO_PARENT
-from scattergate.inference.model import Model
-from scattergate.inference.viability import SAME_RUN, WITH_REFERENCE
+from scattergate.model.assess import NO_PARENT
+from scattergate.model.predictor import Model
+from scattergate.model.viability import SAME_RUN, WITH_REFERENCE
 
 _HELD_OUT = {
     "batch": "each batch held out in turn",

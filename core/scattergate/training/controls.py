@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from scattergate.errors import InputError, listed
-from scattergate.scoring.metrics import auc
-from scattergate.scoring.tubes import Tube
+from scattergate.labels.tubes import Tube
+from scattergate.stats.metrics import auc
 from scattergate.training.two_stage import fit_forest
 
 _LOWEST_AUC = 0.6

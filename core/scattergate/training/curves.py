@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, stdtrit
 
-from scattergate.inference.card import MAX_POPULATIONS
-from scattergate.inference.viability import Curve, summarise
+from scattergate.model.card import MAX_POPULATIONS
+from scattergate.model.viability import Curve, summarise
 
 KNOTS = np.linspace(0, 1, 201)
 # The interval's shape, whose size the held-out errors then set: a day moves the mean probability by about this share

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scattergate.inference.alignment import FEWEST_EVENTS, medians
-from scattergate.inference.card import MAX_POPULATIONS
-from scattergate.inference.distribution import Distribution
-from scattergate.inference.mixtures import shares_below
-from scattergate.scoring.labels import UNLABELLED
-from scattergate.scoring.tubes import Tube
+from scattergate.labels.source import UNLABELLED
+from scattergate.labels.tubes import Tube
+from scattergate.model.alignment import FEWEST_EVENTS, medians
+from scattergate.model.card import MAX_POPULATIONS
+from scattergate.model.distribution import Distribution
+from scattergate.model.mixtures import shares_below
 
 _QUANTILES = np.linspace(0.025, 0.975, 20)
 _EVENTS = 20_000

@@ -13,14 +13,14 @@ from scattergate.files.conditions import with_derived_counts
 from scattergate.files.entry import Entry
 from scattergate.files.inputs import read_inputs
 from scattergate.files.sample import Parent, Sample, parent_mask
-from scattergate.inference.alignment import FEWEST_EVENTS, medians
-from scattergate.inference.batch import references
-from scattergate.inference.card import StoredParent
-from scattergate.inference.settings import Settings
-from scattergate.inference.viability import ANY_DAY, SAME_RUN, WITH_REFERENCE
+from scattergate.labels.source import Labels, LabelSource
+from scattergate.labels.tubes import Tube, draw
+from scattergate.model.alignment import FEWEST_EVENTS, medians
+from scattergate.model.card import StoredParent
+from scattergate.model.settings import Settings
+from scattergate.model.viability import ANY_DAY, SAME_RUN, WITH_REFERENCE
 from scattergate.progress import Progress
-from scattergate.scoring.labels import Labels, LabelSource
-from scattergate.scoring.tubes import Tube, draw
+from scattergate.workflows.batch import references
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,17 @@ import numpy as np
 
 from scattergate.files.conditions import plate
 from scattergate.files.output import Row, percent
-from scattergate.inference.assess import viability_cells
-from scattergate.inference.viability import Curve, summarise
+from scattergate.labels.tubes import Tube
+from scattergate.model.assess import viability_cells
+from scattergate.model.viability import Curve, summarise
 from scattergate.progress import Progress
-from scattergate.scoring.counts import against_counts
-from scattergate.scoring.tubes import Tube
+from scattergate.stats.counts import against_counts
 from scattergate.training.controls import checked_controls
 from scattergate.training.curves import CountFit, anchors_of, fit_counts, interval_size
 from scattergate.training.experiment import Experiment
 from scattergate.training.folds import deal
-from scattergate.training.result import Fitted, TrainingResult, assemble, validation_row
 from scattergate.training.two_stage import TwoStage, count_weights, fit_two_stage
+from scattergate.workflows.trained import Fitted, TrainingResult, assemble, validation_row
 
 FEWEST_COUNTS = 4
 _CLEARLY_BETTER = 0.7

@@ -7,16 +7,16 @@ import numpy as np
 
 from scattergate.errors import InputError
 from scattergate.files.output import percent
-from scattergate.inference.assess import viability_cells
-from scattergate.inference.model import class_calls
-from scattergate.inference.viability import SAME_RUN, summarise
+from scattergate.model.assess import viability_cells
+from scattergate.model.predictor import class_calls
+from scattergate.model.viability import SAME_RUN, summarise
 from scattergate.progress import Progress
-from scattergate.scoring.counts import against_counts
-from scattergate.scoring.metrics import Scored, sweep
+from scattergate.stats.counts import against_counts
+from scattergate.stats.metrics import Scored, sweep
 from scattergate.training.curves import stain_curve
 from scattergate.training.experiment import Experiment
 from scattergate.training.labelled import LabelledEvents, fit_labelled, labelled_events
-from scattergate.training.result import Fitted, TrainingResult, assemble, validation_row
+from scattergate.workflows.trained import Fitted, TrainingResult, assemble, validation_row
 
 _FOLDS = 5
 _FEWEST_CALLED = 30

@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from scattergate.errors import InputError
 from scattergate.files.conditions import aliquot_keys
-from scattergate.scoring.labels import UNLABELLED
+from scattergate.labels.source import UNLABELLED
 from scattergate.training.experiment import Experiment
 from scattergate.training.folds import MOST_FOLDS, deal
 from scattergate.training.network import new_network, optimise

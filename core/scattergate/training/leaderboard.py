@@ -6,7 +6,7 @@ import numpy as np
 
 from scattergate.errors import InputError
 from scattergate.files.output import Row
-from scattergate.scoring.metrics import auc, live_scores
+from scattergate.stats.metrics import auc, live_scores
 from scattergate.training.candidates import NETWORK, VOTING, Candidate
 from scattergate.training.labelled import LabelledEvents
 

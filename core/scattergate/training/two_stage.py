@@ -12,8 +12,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from scattergate.files.channels import Scatter, scatter
 from scattergate.files.conditions import plate
 from scattergate.files.entry import Entry
-from scattergate.inference.runtime import cores
-from scattergate.scoring.tubes import Tube
+from scattergate.labels.tubes import Tube
+from scattergate.model.runtime import cores
 from scattergate.training.network import new_network, optimise
 from scattergate_onnx import Network
 

@@ -1,0 +1,1 @@
+"""FCS files: reading them, and writing copies that keep their bytes."""

@@ -1,0 +1,1 @@
+"""Labels for events: dye levels, and labelled events in memory."""

@@ -1,1 +1,0 @@
-"""Labels for events, and scores of a gate against them. It needs numpy alone."""

@@ -1,0 +1,1 @@
+"""Reading and writing Gating-ML 2.0."""

@@ -1,0 +1,1 @@
+"""A gating hierarchy as a value, our gate in it, and FlowKit's gating run on it."""

@@ -1,0 +1,1 @@
+"""The portable form: plain polygons that mimic a model's gate."""
