@@ -1,0 +1,93 @@
+"""The parent: the population of a sample that a model is trained in and reports on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from scattergate.errors import InputError
+from scattergate.files.sample import Sample
+from scattergate.model.card import StoredParent
+
+MaskFunction = Callable[[Sample], np.ndarray]
+"""From a sample to one boolean an event. It must be picklable to run in other processes."""
+
+
+class Parent(ABC):
+    """A population. Core evaluates no drawn gate itself: the FlowKit plugin's `DrawnGate` is one of these."""
+
+    @abstractmethod
+    def __call__(self, sample: Sample) -> np.ndarray:
+        """One boolean for each event of the sample."""
+
+    @abstractmethod
+    def stored(self, samples: Sequence[Sample]) -> StoredParent | None:
+        """What a model that is trained on these samples records. None stands for all events."""
+
+    @property
+    def path(self) -> list[str] | None:
+        """The gates' names from the top down. It is empty for all events, and None where there are no gates."""
+        return None
+
+    @property
+    def channels(self) -> list[str]:
+        """Those that the last gate is drawn on, as far as they are known."""
+        return []
+
+    @property
+    def identity(self) -> str | None:
+        """Equal only for parents with the same members. Without it, a stopped run starts again."""
+        return None
+
+    def below(self, sample: Sample, dyes: Sequence[str], live_gate: "Parent | None") -> dict[str, np.ndarray]:
+        """The populations under this one, as if `live_gate`, or else each gate on `dyes`, kept everything."""
+        return {}
+
+
+class AllEvents(Parent):
+    """What stands for the parent where none is given."""
+
+    def __call__(self, sample: Sample) -> np.ndarray:
+        return np.ones(sample.event_count, bool)
+
+    def stored(self, samples: Sequence[Sample]) -> None:
+        return None
+
+    @property
+    def path(self) -> list[str]:
+        return []
+
+    @property
+    def identity(self) -> str:
+        return "all events"
+
+
+class FunctionParent(Parent):
+    """A user's own function, whose answers are checked."""
+
+    def __init__(self, function: MaskFunction) -> None:
+        self._function = function
+
+    def __call__(self, sample: Sample) -> np.ndarray:
+        mask = np.asarray(self._function(sample))
+        if mask.dtype != bool or mask.shape != (sample.event_count,):
+            raise TypeError(f"A parent must give one boolean an event. It gave {mask.dtype} of shape {mask.shape}.")
+        return mask
+
+    def stored(self, samples: Sequence[Sample]) -> StoredParent:
+        name = getattr(self._function, "__name__", type(self._function).__name__)
+        return StoredParent([name], "")
+
+
+def as_parent(given: Parent | MaskFunction | None, argument: str = "parent") -> Parent:
+    """What a caller passed for a population, as a `Parent`. `argument` is the name under which it was passed."""
+    if given is None:
+        return AllEvents()
+    if isinstance(given, Parent):
+        return given
+    if callable(given):
+        return FunctionParent(given)
+    raise InputError(
+        f"{argument}={given!r} is not a gate, and a name alone does not say which file holds the gate. Pass "
+        f"{argument}=scattergate_flowkit.drawn_gate(file, name), or a function from a sample to one boolean an event."
+    )
