@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import scattergate
-from scattergate.errors import InputError, listed, require
+from scattergate.errors import InputError, listed
+from scattergate.extras import require
 from scattergate.files.entry import Entry
 from scattergate.files.inputs import Inputs, read_inputs
 from scattergate.files.output import Row, csv_bytes, protect, protect_model, write_files
@@ -17,6 +18,7 @@ from scattergate.files.sample import Sample
 from scattergate.model.predictor import Model
 from scattergate.model.settings import Settings
 from scattergate.report.applied import applied_findings, tally
+from scattergate.report.wording.inputs import input_note
 from scattergate.report.words import describe
 from scattergate.workflows.batch import Job, run_job
 from scattergate.workflows.journal import Journal
@@ -131,7 +133,7 @@ def apply(arguments: Namespace) -> int:
     write_files(dict(zip(outputs, contents, strict=True)))
     journal.finish()
     terminal.samples(rows)
-    say(*inputs.notes, tally(rows))
+    say(*map(input_note, inputs.notes), tally(rows))
     terminal.wrote(outputs + [out / kind for kind in kinds if (out / kind).exists()])
     return _exit_code(rows)
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from scattergate.errors import ScattergateError
+from scattergate.interface import Interface
 from scattergate_cli import commands
 from scattergate_cli.arguments import parser
 from scattergate_cli.terminal import say
@@ -21,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return getattr(commands, arguments.command.replace("-", "_"))(arguments)
     except ScattergateError as error:
-        say(str(error), file=sys.stderr)
+        say(Interface.COMMAND_LINE.spell(error.template), file=sys.stderr)
     except BrokenPipeError:
         pass
     except OSError as error:

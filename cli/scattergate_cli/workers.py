@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
-from scattergate.errors import InputError, require
+from scattergate.errors import InputError
+from scattergate.extras import require
 from scattergate.model.runtime import cores
 
 # Below this, threads are done before processes have started.

@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from scattergate.errors import InputError, MissingExtraError, ScattergateError, ScattergateWarning, require
+from scattergate.errors import InputError, MissingExtraError, ScattergateError, ScattergateWarning
+from scattergate.extras import require
 from scattergate.files.inputs import read_inputs
 from scattergate.files.sample import Sample
 from scattergate.model.annotate import annotate_fcs, write_clr

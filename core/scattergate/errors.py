@@ -1,11 +1,20 @@
-"""What can go wrong, and the check for optional installs."""
+"""What can go wrong."""
 
 from collections.abc import Iterable
-from importlib.util import find_spec
+
+from scattergate.interface import Interface
 
 
 class ScattergateError(Exception):
-    """The base of our errors. The message says what, where and what to do."""
+    """The base of our errors. The message says what, where and what to do.
+
+    Args:
+        template: The message, with any option in it as an `Option`. `str(error)` spells those for Python.
+    """
+
+    def __init__(self, template: str) -> None:
+        super().__init__(Interface.PYTHON.spell(template))
+        self.template = template
 
 
 class InputError(ScattergateError, ValueError):
@@ -16,29 +25,18 @@ class MissingExtraError(ScattergateError, ImportError):
     """An optional part of scattergate is not installed."""
 
 
+class CancelledError(ScattergateError):
+    """The caller stopped the work."""
+
+
 class ScattergateWarning(UserWarning):
     """The work was done, but its result needs a second look."""
-
-
-_EXTRAS = {
-    "flowkit": ["flowkit"],
-    "report": ["jinja2", "matplotlib", "openpyxl"],
-    "train": ["jinja2", "matplotlib", "pandas", "sklearn", "imblearn", "torch", "onnx", "skl2onnx"],
-    "dask": ["distributed"],
-}
-_EXTRAS["all"] = _EXTRAS["flowkit"] + _EXTRAS["train"]
-
-
-def installed(extra: str) -> bool:
-    return all(find_spec(module) for module in _EXTRAS[extra])
-
-
-def require(extra: str, purpose: str) -> None:
-    if not installed(extra):
-        raise MissingExtraError(f'{purpose} needs the [{extra}] extra. Run: pip install "scattergate[{extra}]"')
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:
     """Items for a message, cut short where a whole plate would bury it."""
     names = [str(item) for item in items]
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    text = ", ".join(names[:most])
+    if len(names) > most:
+        text += f" and {len(names) - most} more"
+    return text

@@ -1,7 +1,7 @@
 """The scattergate gate in FlowKit, and in Gating-ML and FlowJo files."""
 
 from scattergate import annotate_fcs
-from scattergate.errors import require
+from scattergate.extras import require
 
 require("flowkit", "Working with drawn gates")
 

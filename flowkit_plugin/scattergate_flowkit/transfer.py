@@ -16,6 +16,7 @@ from scattergate.files.sample import Sample
 from scattergate.model.annotate import annotated_copy
 from scattergate.model.assess import empty_row
 from scattergate.progress import Progress, quiet
+from scattergate.report.wording.inputs import input_note
 from scattergate.workflows.batch import Job, jobs_by_entry
 from scattergate_flowkit.add import COMPENSATION, cautions, checked, spelling
 from scattergate_flowkit.drawn import DrawnGate
@@ -108,7 +109,7 @@ def transfer(request: Request, inputs: Inputs, progress: Progress = quiet) -> Ou
     for path, copy in progress(copies.items(), len(copies), "Annotating"):
         copy.write(path)
     write_files(contents)
-    return Outcome(rows, list(dict.fromkeys([*inputs.notes, *notes, *remarks])), [*contents, *copies])
+    return Outcome(rows, list(dict.fromkeys([*map(input_note, inputs.notes), *notes, *remarks])), [*contents, *copies])
 
 
 def _members(

@@ -8,6 +8,7 @@ from typing import Any
 
 from scattergate.errors import InputError
 from scattergate.files.entry import Entry, well_position
+from scattergate.files.notes import InputNote, ListedTwice
 from scattergate.files.sample import MemorySample, Sample, is_frame, is_in_memory
 from scattergate.files.sheet import is_sheet_header, read_sheet
 from scattergate.files.tables.table import SUFFIXES, Table, cell_text, read_table
@@ -22,7 +23,7 @@ class Inputs:
 
     entries: tuple[Entry, ...]
     paths: tuple[Path, ...]
-    notes: tuple[str, ...]
+    notes: tuple[InputNote, ...]
 
 
 def read_inputs(sources: Any, *, strict: bool = False, scale_values: bool = False) -> Inputs:
@@ -36,7 +37,7 @@ def read_inputs(sources: Any, *, strict: bool = False, scale_values: bool = Fals
     for entry in (entry for source in sources for entry in _entries(source, strict)):
         place = os.path.realpath(entry.source) if isinstance(entry.source, Path) else id(entry.source)
         if unique.setdefault((place, well_position(entry.well) or entry.well), entry) is not entry:
-            notes.append(f"{entry.name} is listed twice, and is used once.")
+            notes.append(ListedTwice(entry.name))
     if not unique:
         raise InputError("No samples were given. Name FCS files, a folder, a sheet or an event table.")
     # Two sheets may each have their own A1.fcs.

@@ -10,6 +10,7 @@ from scattergate.files.output import Row
 from scattergate.files.sample import Sample
 from scattergate.model.measure import measure
 from scattergate.report.findings import Findings, clouds_of, spread_over
+from scattergate.report.wording.inputs import input_note
 from scattergate.report.words import describe
 from scattergate.workflows.batch import Job, jobs_by_entry
 
@@ -42,4 +43,6 @@ def applied_findings(job: Job, inputs: Inputs, rows: list[Row]) -> Findings:
     ]
     shown = [row | {"cfu_percent": e.cfu, "control": e.control} for row, (e, _) in zip(rows, origins, strict=True)]
     verdict = [tally(rows), *describe(job.model)]
-    return Findings("Results", job.model, verdict, list(inputs.notes), shown, origins, clouds_of(clouds))
+    return Findings(
+        "Results", job.model, verdict, list(map(input_note, inputs.notes)), shown, origins, clouds_of(clouds)
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scattergate.errors import installed
+from scattergate.extras import installed
 from scattergate.labels.stain import cofactor
 from scattergate.report.figures import BLUE, CLASS_COLOURS, GREY, ORANGE, Picture, panels, picture, short
 from scattergate.report.findings import Findings

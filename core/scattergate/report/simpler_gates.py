@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scattergate.errors import installed
+from scattergate.extras import installed
 from scattergate.files.channels import plot_pair
 from scattergate.files.output import Row
 from scattergate.stats.metrics import Scored, live_scores

@@ -20,6 +20,7 @@ from scattergate.model.card import StoredParent
 from scattergate.model.settings import Settings
 from scattergate.model.viability import ANY_DAY, SAME_RUN, WITH_REFERENCE
 from scattergate.progress import Progress
+from scattergate.report.wording.inputs import input_note
 from scattergate.workflows.batch import references
 
 
@@ -46,7 +47,7 @@ def gather(
 ) -> Experiment:
     inputs = read_inputs(sources, strict=True)
     entries, count_notes = with_derived_counts(inputs.entries)
-    notes = [*inputs.notes, *count_notes]
+    notes = [*map(input_note, inputs.notes), *count_notes]
     opened = _with_batches(_open_all(entries), notes)
     names = _choose_channels([sample for _, sample in opened], channels, notes)
     opened = _without_copies(opened, names, notes)

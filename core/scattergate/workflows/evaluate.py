@@ -21,6 +21,7 @@ from scattergate.model.predictor import Model
 from scattergate.progress import Progress, quiet
 from scattergate.report.findings import Findings, clouds_of
 from scattergate.report.page import render
+from scattergate.report.wording.inputs import input_note
 from scattergate.stats.counts import against_counts
 from scattergate.stats.metrics import Scored
 from scattergate.workflows.batch import Job, jobs_by_entry
@@ -112,7 +113,7 @@ def evaluate(
         "Evaluation",
         model,
         _verdict(rows, metrics, labels),
-        [*inputs.notes, *notes],
+        [*map(input_note, inputs.notes), *notes],
         rows,
         [(entry, sample.well if sample else "") for _, entry, _, sample in assessed],
         clouds_of([(item.tube.name, item.tube.events, item.p_class[:, 0]) for item in gated]),

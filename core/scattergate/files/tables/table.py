@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from scattergate.errors import InputError, require
+from scattergate.errors import InputError
+from scattergate.extras import require
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 MAX_TABLE_BYTES = 1_000_000_000

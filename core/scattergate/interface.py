@@ -1,0 +1,53 @@
+"""The options that messages name, as each interface spells them."""
+
+import re
+from enum import Enum, auto
+
+
+class Option(Enum):
+    """Put one in a message's f-string. It stands there as a mark until an `Interface` spells it."""
+
+    ALLOW_UNFAMILIAR = "--allow-unfamiliar", "allow_unfamiliar=True"
+    CHANNELS = "--channels", "channels="
+    CLR = "--clr", "write_clr"
+    DYE = "--dye", "dye="
+    FORCE = "--force", "force=True"
+    GATES = "--gates", "scattergate_flowkit.drawn_gate"
+    GROUP = "--group", "group="
+    LABEL = "--label", "label="
+    LIVE = "--live", "live="
+    LIVE_GATE = "--live-gate", "live_gate="
+    PARENT = "--parent", "parent="
+    PORTABLE = "--portable", "portable=True"
+    PRECISION = "--precision", "precision="
+    RECALL = "--recall", "recall="
+    REFERENCE = "--reference", "model.aligned_to"
+    REPORT = "--report", "report=True"
+    SCALE_VALUES = "--scale-values", "scattergate.read_inputs(..., scale_values=True)"
+
+    def __init__(self, command_line: str, python: str) -> None:
+        self.command_line = command_line
+        self.python = python
+
+    def __str__(self) -> str:
+        return f"⟦{self.name}⟧"
+
+
+_MARK = re.compile(f"⟦({'|'.join(Option.__members__)})⟧")
+
+
+class Interface(Enum):
+    """Where a message will be read."""
+
+    PYTHON = auto()
+    COMMAND_LINE = auto()
+
+    def spell(self, template: str) -> str:
+        """The text with each option as this interface's users type it."""
+        return _MARK.sub(self._spelling, template)
+
+    def _spelling(self, mark: re.Match[str]) -> str:
+        option = Option[mark[1]]
+        if self is Interface.COMMAND_LINE:
+            return option.command_line
+        return option.python
