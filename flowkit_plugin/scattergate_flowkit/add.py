@@ -18,7 +18,7 @@ from scattergate_flowkit.hierarchy import private
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.gating import gate_channels
 from scattergate_flowkit.hierarchy.private import GatePath
-from scattergate_flowkit.hierarchy.tree import GateName, Insertion, Tree, spelled
+from scattergate_flowkit.hierarchy.tree import GateName, Insertion, Tree, path_text
 
 COMPENSATION = "Compensation"
 
@@ -42,11 +42,11 @@ def cautions(model: Model, before: Tree, plan: Insertion) -> list[str]:
     if list(plan.path[1:-1]) != trained:
         found.append(
             f"The model was trained in {'/'.join(trained) or 'all events'}, but its parent here is "
-            f"{spelled(plan.path[:-1])}. Its validation does not hold for another population."
+            f"{path_text(plan.path[:-1])}. Its validation does not hold for another population."
         )
     if outside := plan.affected_outside(before):
         found.append(
-            f"Boolean gates that refer to moved gates may change their counts: {listed(map(spelled, outside))}."
+            f"Boolean gates that refer to moved gates may change their counts: {listed(map(path_text, outside))}."
         )
     dyes = set(map(bare, model.card.provenance.dyes))
     on_dye = [
@@ -55,7 +55,8 @@ def cautions(model: Model, before: Tree, plan: Insertion) -> list[str]:
     if on_dye:
         found.append(
             f"These gates still read the training dye's channel, {listed(model.card.provenance.dyes)}, and will "
-            f"be wrong without the dye: {listed(spelled(plan.move(path)) for path in on_dye)}. Replace or remove them."
+            f"be wrong without the dye: {listed(path_text(plan.move(path)) for path in on_dye)}. "
+            "Replace or remove them."
         )
     return found
 

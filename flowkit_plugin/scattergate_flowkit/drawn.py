@@ -21,7 +21,7 @@ from scattergate_flowkit.gatingml.standard import with_channel_names
 from scattergate_flowkit.gatingml.write import Writer
 from scattergate_flowkit.hierarchy.gating import gate_channels, members
 from scattergate_flowkit.hierarchy.private import GatePath
-from scattergate_flowkit.hierarchy.tree import ROOT, GateName, Node, Tree, spelled, within
+from scattergate_flowkit.hierarchy.tree import ROOT, GateName, Node, Tree, path_text, within
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class DrawnGate:
         tree = (self._having[0] if shared else self.gates.hierarchy(sample)).tree
         if self.population not in tree.populations():
             raise InputError(
-                f"{sample.name} has no gate {spelled(self.population)} in {self.gates.name}. Draw it there."
+                f"{sample.name} has no gate {path_text(self.population)} in {self.gates.name}. Draw it there."
             )
         return tree
 
@@ -109,7 +109,7 @@ class DrawnGate:
             for n in tree.nodes
         )
         masks = members(replace(tree, nodes=tuple(nodes)), sample)
-        return {spelled(p): mask for p, mask in masks.items() if within(p[:-1], self.population) and p not in skipped}
+        return {path_text(p): mask for p, mask in masks.items() if within(p[:-1], self.population) and p not in skipped}
 
 
 @lru_cache(maxsize=2)

@@ -19,7 +19,7 @@ from scattergate_flowkit.gatingml.write import Writer
 from scattergate_flowkit.hierarchy import private
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.gating import members
-from scattergate_flowkit.hierarchy.tree import Tree, spelled
+from scattergate_flowkit.hierarchy.tree import Tree, path_text
 from scattergate_flowkit.portable.form import Portable
 
 
@@ -60,7 +60,7 @@ def documents(trees: Mapping[str | None, Tree], path: Path, channels: list[str])
     distinct = {id(tree): tree for tree in trees.values()}
     writers = {key: Writer(with_channel_names(tree, channels)) for key, tree in distinct.items()}
     remarks = [remark for writer in writers.values() for remark in writer.remarks]
-    remarks += [f"{spelled(gate)}: {remark}" for tree in distinct.values() for gate, remark in tree.remarks.items()]
+    remarks += [f"{path_text(gate)}: {remark}" for tree in distinct.values() for gate, remark in tree.remarks.items()]
     same = len({writer.content for writer in writers.values()}) == 1
     files: dict[Path, bytes] = {}
     taken = set()

@@ -27,7 +27,7 @@ from scattergate_flowkit.gatingml.markup import parse_file, serialised
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.gating import gate_channels, members
 from scattergate_flowkit.hierarchy.private import GatePath
-from scattergate_flowkit.hierarchy.tree import Insertion, Tree, spelled
+from scattergate_flowkit.hierarchy.tree import Insertion, Tree, path_text
 from scattergate_flowkit.portable.form import Portable
 
 _CONTROL_NAME = re.compile(r"compensation[ _-]?controls?", re.IGNORECASE)
@@ -156,7 +156,7 @@ def _reason_to_skip(sample: Sample, hierarchy: Hierarchy | None, parent: GatePat
         return "It is a compensation control."
     if group is not None and group not in hierarchy.groups:
         return f"It is not in the group {group}."
-    return "" if hierarchy.tree.matches(parent[1:]) else f"It has no gate {spelled(parent)}."
+    return "" if hierarchy.tree.matches(parent[1:]) else f"It has no gate {path_text(parent)}."
 
 
 def _one_file_a_sample(chosen: list[_Member], gates: GateFile) -> None:
@@ -217,8 +217,8 @@ def _population_rows(member: _Member, new: dict[GatePath, int]) -> list[Row]:
     return [
         {
             "file": member.sample.name,
-            "population": spelled(path),
-            "population_before": spelled(origins[path]) if path in origins else None,
+            "population": path_text(path),
+            "population_before": path_text(origins[path]) if path in origins else None,
             "count_before": old[origins[path]] if path in origins else None,
             "count_after": count,
         }

@@ -12,7 +12,7 @@ from scattergate_flowkit.gatingml.markup import DATA, GATING, TRANSFORMS, Elemen
 from scattergate_flowkit.gatingml.standard import range_gate
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.private import Gate, GatePath
-from scattergate_flowkit.hierarchy.tree import ROOT, Insertion, Tree, references, spelled, within
+from scattergate_flowkit.hierarchy.tree import ROOT, Insertion, Tree, path_text, references, within
 
 _NODES = ("Population", "AndNode", "OrNode", "NotNode")
 
@@ -32,7 +32,7 @@ class WorkspaceEditor:
             gone.getparent().remove(gone)
         elements = {plan.move(path): element for path, element in before.items()}
         for dependent in (d for element in before.values() for d in element.iterfind("Dependents/Dependent")):
-            dependent.set("name", spelled(plan.move((*ROOT, *dependent.get("name").split("/")))))
+            dependent.set("name", path_text(plan.move((*ROOT, *dependent.get("name").split("/")))))
         for path, gate, _ in after.nodes:
             is_new = path not in elements
             if is_new or within(path, plan.path):
@@ -62,7 +62,7 @@ class WorkspaceEditor:
                 raise InputError("No event in these samples is live, so there is no portable gate. Add a live sample.")
             dependents = child(node, "Dependents")
             for target in references(gate):
-                child(dependents, "Dependent", name=spelled(target))
+                child(dependents, "Dependent", name=path_text(target))
             return node
         gate = range_gate(gate) if isinstance(gate, ScatterGate) else gate
         wrapper = child(node, "Gate", GATING, id=next(self._ids))

@@ -14,7 +14,7 @@ from scattergate.model.annotate import call_level
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.linear_units import least_reaching, linear_polygon
 from scattergate_flowkit.hierarchy.private import Gate, GatePath
-from scattergate_flowkit.hierarchy.tree import Tree, spelled
+from scattergate_flowkit.hierarchy.tree import Tree, path_text
 
 ELEMENTS = {
     transforms.LinearTransform: "flin",
@@ -29,7 +29,7 @@ PIECES = 1024
 
 
 def cannot_export(path: GatePath, reason: str) -> InputError:
-    return InputError(f"The gate {spelled(path)} cannot be written as Gating-ML: {reason}. Nothing was exported.")
+    return InputError(f"The gate {path_text(path)} cannot be written as Gating-ML: {reason}. Nothing was exported.")
 
 
 def range_gate(gate: ScatterGate) -> gates.RectangleGate:

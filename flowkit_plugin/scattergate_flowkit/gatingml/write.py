@@ -27,7 +27,7 @@ from scattergate_flowkit.gatingml.markup import (
 from scattergate_flowkit.gatingml.standard import ELEMENTS, cannot_export, in_standard_units, range_gate, square_matrix
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.private import Gate, GatePath, gml_schema
-from scattergate_flowkit.hierarchy.tree import ROOT, Tree, references, spelled
+from scattergate_flowkit.hierarchy.tree import ROOT, Tree, path_text, references
 
 FORMAT_VERSION = 1
 OURS = "scattergate"
@@ -124,7 +124,7 @@ class Writer:
         kind = next((kind.__name__ for kind in kinds if type(shape).apply is kind.apply), None)
         if kind is None:
             raise cannot_export(path, f"the standard has no {type(gate).__name__}")
-        self.remarks += [f"{spelled(path)}: {remark}"] * bool(remark)
+        self.remarks += [f"{path_text(path)}: {remark}"] * bool(remark)
         # Gating-ML has no "outside" for a shape, so the shape gets a name of its own and the gate is its NOT.
         inverted = getattr(shape, "use_complement", False)
         inner = self._id((path, "inside"), f"{identity}_inside") if inverted else identity

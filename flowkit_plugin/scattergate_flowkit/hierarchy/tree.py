@@ -25,7 +25,7 @@ class Node(NamedTuple):
     custom: Mapping[str, Gate] = {}
 
 
-def spelled(path: GatePath) -> str:
+def path_text(path: GatePath) -> str:
     return "/".join(path[1:]) or "root"
 
 
@@ -84,7 +84,7 @@ class Tree:
         whole = text.removeprefix("/").removeprefix("root/")
         if whole in ("root", ""):
             return [ROOT]
-        if whole != text and (exact := [path for path in self.populations() if spelled(path) == whole]):
+        if whole != text and (exact := [path for path in self.populations() if path_text(path) == whole]):
             return exact
         return [
             path for path in self.populations() if any("/".join(path[start:]) == whole for start in range(1, len(path)))
@@ -98,7 +98,7 @@ class Tree:
                 f"Give one of these paths: {listed('/'.join(path) for path in found)}."
             )
         if not found:
-            known = listed(map(spelled, self.populations()), 30) or "none"
+            known = listed(map(path_text, self.populations()), 30) or "none"
             raise InputError(f'{where} has no gate "{name}". Use one of its gates: {known}.')
         return found[0]
 
@@ -151,7 +151,7 @@ class Insertion:
         if not name.strip() or name in (".", "..", "root") or "/" in name or not name.isprintable():
             raise InputError(f'"{name}" cannot name a gate: FlowKit and FlowJo read "/" as a path. Try "Live".')
         if replaced and (within(parent, replaced) or replaced not in {node.path for node in tree.nodes}):
-            raise InputError(f"{spelled(replaced)} is a quadrant, or holds the parent, so it cannot be replaced.")
+            raise InputError(f"{path_text(replaced)} is a quadrant, or holds the parent, so it cannot be replaced.")
         # The gates of a model's other classes stay beside the live one.
         siblings = [n.path for n in tree.nodes if n.path[:-1] == parent and not isinstance(n.gate, ScatterGate)]
         plan = cls((*parent, name), frozenset(siblings if adopt else ()) - {replaced}, replaced)
@@ -159,7 +159,7 @@ class Insertion:
         for path in (plan.move(node.path) for node in tree.nodes if node.path != replaced):
             if path in seen:
                 raise InputError(
-                    f"There would be two gates at {spelled(path)}. Choose another name, or replace that gate."
+                    f"There would be two gates at {path_text(path)}. Choose another name, or replace that gate."
                 )
             seen.add(path)
         return plan
