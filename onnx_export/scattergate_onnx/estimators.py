@@ -17,54 +17,78 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
 
 from scattergate_onnx.graph import INPUT, OPSETS, Graph
 
-_ROWS = np.array([1])
-
 
 def first_class(estimator: Any, events: np.ndarray) -> np.ndarray:
-    """What `emit` must give: the first class's probability, or its share of hard votes."""
+    """What `emit` must give for these events: the first class's probability, or its share of hard votes."""
     if isinstance(estimator, VotingClassifier) and estimator.voting == "hard":
-        return np.mean([first_class(member, events) >= 0.5 for member in estimator.estimators_], axis=0)
+        votes = [first_class(member, events) >= 0.5 for member in estimator.estimators_]
+        return np.mean(votes, axis=0)
     return estimator.predict_proba(events.astype(float))[:, 0]
 
 
-def emit(graph: Graph, estimator: Any, features: str = "") -> str:
-    """Adds an estimator, and returns the first class's probability as float64 [events, 1]."""
-    if isinstance(estimator, RandomForestClassifier) and not features:
-        inputs = [(INPUT, FloatTensorType([None, graph.features]))]
-        forest = convert_sklearn(estimator, "forest", inputs, options={"zipmap": False}, target_opset=OPSETS)
-        first = graph.add("Gather", graph.include(forest), np.array([0]), axis=1)
-        # Sums of float32 leaves can stray past 0 and 1.
-        return graph.add("Clip", graph.add("Cast", first, to=TensorProto.DOUBLE), 0.0, 1.0)
+def emit(graph: Graph, estimator: Any) -> str:
+    """Adds a fitted estimator to `graph`, and returns the first class's probability as float64 [events, 1]."""
+    if isinstance(estimator, RandomForestClassifier):
+        return _forest(graph, estimator)
     if isinstance(estimator, VotingClassifier):
-        votes = [emit(graph, member) for member in estimator.estimators_]
-        if estimator.voting == "hard":
-            votes = [graph.add("Cast", graph.add("GreaterOrEqual", vote, 0.5), to=TensorProto.DOUBLE) for vote in votes]
-        return graph.add("Div", graph.add("Sum", *votes), float(len(votes)))
-    features = features or graph.add("Cast", INPUT, to=TensorProto.DOUBLE)
+        return _vote(graph, estimator)
+    return _in_float64(graph, _to_float64(graph, INPUT), estimator)
+
+
+def _to_float64(graph: Graph, value: str) -> str:
+    return graph.add("Cast", value, to=TensorProto.DOUBLE)
+
+
+def _forest(graph: Graph, forest: RandomForestClassifier) -> str:
+    inputs = [(INPUT, FloatTensorType([None, graph.channel_count]))]
+    converted = convert_sklearn(forest, "forest", inputs, options={"zipmap": False}, target_opset=OPSETS)
+    probabilities = graph.include(converted)
+    first = graph.add("Gather", probabilities, np.array([0]), axis=1)
+    # Sums of float32 leaves can stray past 0 and 1.
+    return graph.add("Clip", _to_float64(graph, first), 0.0, 1.0)
+
+
+def _vote(graph: Graph, ensemble: VotingClassifier) -> str:
+    votes = [emit(graph, member) for member in ensemble.estimators_]
+    if ensemble.voting == "hard":
+        votes = [_to_float64(graph, graph.add("GreaterOrEqual", vote, 0.5)) for vote in votes]
+    total = graph.add("Sum", *votes)
+    return graph.add("Div", total, float(len(votes)))
+
+
+def _in_float64(graph: Graph, features: str, estimator: Any) -> str:
     if isinstance(estimator, Pipeline):
-        for _, scaler in estimator.steps[:-1]:
-            features = graph.add("Div", graph.add("Sub", features, scaler.mean_), scaler.scale_)
-        return emit(graph, estimator[-1], features)
+        return _pipeline(graph, features, estimator)
     if isinstance(estimator, LogisticRegression):
         return _dense(graph, features, [estimator.coef_.T], [estimator.intercept_])
     if isinstance(estimator, MLPClassifier) and estimator.activation == "relu":
         return _dense(graph, features, estimator.coefs_, estimator.intercepts_)
     if isinstance(estimator, KNeighborsClassifier):
-        closeness = _closeness(graph, features, estimator._fit_X)
-        nearest = graph.add("TopK", closeness, np.array([estimator.n_neighbors]), outputs=2)
-        return graph.add("ReduceMean", graph.add("Gather", (estimator._y == 0).astype(float), nearest), axes=[1])
+        return _neighbours(graph, features, estimator)
     if isinstance(estimator, CalibratedClassifierCV):
-        return _calibrated_svm(graph, features, *estimator.calibrated_classifiers_)
+        return _calibrated_svm(graph, features, estimator)
     raise TypeError(f"There is no ONNX form for {type(estimator).__name__}.")
+
+
+def _pipeline(graph: Graph, features: str, pipeline: Pipeline) -> str:
+    """Standard scalers, and then an estimator."""
+    for _, scaler in pipeline.steps[:-1]:
+        centred = graph.add("Sub", features, scaler.mean_)
+        features = graph.add("Div", centred, scaler.scale_)
+    return _in_float64(graph, features, pipeline[-1])
 
 
 def _dense(graph: Graph, value: str, weights: list[np.ndarray], biases: list[np.ndarray]) -> str:
     for weight, bias in zip(weights[:-1], biases[:-1], strict=True):
-        value = graph.add("Max", graph.add("Gemm", value, weight, bias), 0.0)
-    return graph.add("Sigmoid", graph.add("Gemm", value, -weights[-1], -biases[-1]))
+        value = graph.add("Gemm", value, weight, bias)
+        value = graph.add("Max", value, 0.0)
+    # scikit-learn's output is the logit of the second class.
+    logit = graph.add("Gemm", value, -weights[-1], -biases[-1])
+    return graph.add("Sigmoid", logit)
 
 
 def _closeness(graph: Graph, features: str, points: np.ndarray) -> str:
@@ -72,18 +96,40 @@ def _closeness(graph: Graph, features: str, points: np.ndarray) -> str:
     return graph.add("Gemm", features, 2 * points.T, -(points**2).sum(axis=1))
 
 
-def _calibrated_svm(graph: Graph, features: str, calibrated: Any) -> str:
-    svm, (platt,) = calibrated.estimator, calibrated.calibrators
-    vectors, weights, gamma = svm.support_vectors_, svm.dual_coef_.T, float(svm._gamma)
+def _neighbours(graph: Graph, features: str, search: KNeighborsClassifier) -> str:
+    closeness = _closeness(graph, features, search._fit_X)
+    nearest = graph.add("TopK", closeness, np.array([search.n_neighbors]), outputs=2)
+    is_first_class = (search._y == 0).astype(float)
+    votes = graph.add("Gather", is_first_class, nearest)
+    return graph.add("ReduceMean", votes, axes=[1])
+
+
+def _calibrated_svm(graph: Graph, features: str, estimator: CalibratedClassifierCV) -> str:
+    """One SVM, whose score goes through Platt's sigmoid."""
+    (calibrated,) = estimator.calibrated_classifiers_
+    (platt,) = calibrated.calibrators
+    svm = calibrated.estimator
+    weights = svm.dual_coef_.T
     if svm.kernel == "linear":
-        kernel, weights = features, vectors.T @ weights
-    elif svm.kernel == "sigmoid":
-        kernel = graph.add("Tanh", graph.add("Gemm", features, gamma * vectors.T, np.array([float(svm.coef0)])))
-    elif svm.kernel == "rbf":
-        length = graph.add("ReduceSum", graph.add("Mul", features, features), _ROWS)
-        kernel = graph.add(
-            "Exp", graph.add("Mul", graph.add("Sub", _closeness(graph, features, vectors), length), gamma)
-        )
+        # The support vectors collapse into one weight for each channel.
+        weights = svm.support_vectors_.T @ weights
     else:
-        raise TypeError(f"There is no ONNX form for the {svm.kernel} kernel.")
-    return graph.add("Sigmoid", graph.add("Gemm", kernel, platt.a_ * weights, platt.a_ * svm.intercept_ + platt.b_))
+        features = _kernel(graph, features, svm)
+    logit = graph.add("Gemm", features, platt.a_ * weights, platt.a_ * svm.intercept_ + platt.b_)
+    return graph.add("Sigmoid", logit)
+
+
+def _kernel(graph: Graph, features: str, svm: SVC) -> str:
+    """Each event's likeness to each support vector."""
+    gamma = float(svm._gamma)
+    if svm.kernel == "sigmoid":
+        products = graph.add("Gemm", features, gamma * svm.support_vectors_.T, np.array([float(svm.coef0)]))
+        return graph.add("Tanh", products)
+    if svm.kernel == "rbf":
+        squares = graph.add("Mul", features, features)
+        squared_length = graph.add("ReduceSum", squares, np.array([1]))
+        closeness = _closeness(graph, features, svm.support_vectors_)
+        minus_squared_distance = graph.add("Sub", closeness, squared_length)
+        exponent = graph.add("Mul", minus_squared_distance, gamma)
+        return graph.add("Exp", exponent)
+    raise TypeError(f"There is no ONNX form for the {svm.kernel} kernel.")

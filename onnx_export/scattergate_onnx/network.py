@@ -8,6 +8,9 @@ import torch
 
 from scattergate_onnx.graph import INPUT, Graph
 
+# A convolution wants a batch of signals. Ours is a batch of one.
+_BATCH_AXIS = np.array([0])
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -22,32 +25,47 @@ class Network:
     layers: torch.nn.Sequential
 
     def features(self, events: np.ndarray) -> np.ndarray:
+        """What the first layer reads, for events of [n, channels] in raw units."""
         return np.log(np.maximum(events, self.floor) * self.scale) @ self.whitening
 
     def predict_proba(self, events: np.ndarray) -> np.ndarray:
-        """In the precision of `events`, so that float64 gives a reference without rounding errors of its own."""
-        layers = copy.deepcopy(self.layers).double() if events.dtype == np.float64 else self.layers
+        """Each class's probability, as [n, classes].
+
+        Args:
+            events: [n, channels] in raw units. The work is done in their precision, so float64 gives a reference
+                without rounding errors of its own.
+        """
+        layers = self.layers
+        if events.dtype == np.float64:
+            layers = copy.deepcopy(layers).double()
         with torch.no_grad():
             logits = layers(torch.from_numpy(self.features(events)))
         if logits.shape[1] > 1:
             return logits.softmax(dim=1).numpy()
-        first = logits.sigmoid().numpy()
-        return np.hstack([first, 1 - first])
+        first_class = logits.sigmoid().numpy()
+        return np.hstack([first_class, 1 - first_class])
 
     def emit(self, graph: Graph) -> str:
-        """Adds the network, and returns its probabilities as [1 or classes, events]."""
+        """Adds the network to `graph`, and returns its probabilities as [1 or classes, events]."""
         # With events along the last axis, every operator runs over long rows. A layer is then a convolution of
         # width 1, into which ONNX Runtime folds the bias and the ReLU. That is a quarter faster than Gemm.
-        value = graph.add("Max", graph.add("Transpose", INPUT), self.floor[:, None])
+        value = graph.add("Transpose", INPUT)
+        value = graph.add("Max", value, self.floor[:, None])
         # Scaling first keeps the logarithms near zero, where float32 is exact enough for whitening.
-        value = graph.add("Unsqueeze", graph.add("Log", graph.add("Mul", value, self.scale[:, None])), np.array([0]))
+        value = graph.add("Mul", value, self.scale[:, None])
+        value = graph.add("Log", value)
+        value = graph.add("Unsqueeze", value, _BATCH_AXIS)
+
         linear = [layer for layer in self.layers if isinstance(layer, torch.nn.Linear)]
-        for layer in linear:
-            weight = layer.weight.detach().numpy()
-            if layer is linear[0]:
-                weight = (weight.astype(float) @ self.whitening.T).astype(np.float32)
+        weights = [layer.weight.detach().numpy() for layer in linear]
+        # Whitening is linear too, so the first layer takes it over.
+        weights[0] = (weights[0].astype(float) @ self.whitening.T).astype(np.float32)
+        for layer, weight in zip(linear, weights, strict=True):
             value = graph.add("Conv", value, weight[:, :, None], layer.bias.detach().numpy())
             if layer is not linear[-1]:
                 value = graph.add("Relu", value)
-        value = graph.add("Squeeze", value, np.array([0]))
-        return graph.add("Sigmoid", value) if linear[-1].out_features == 1 else graph.add("Softmax", value, axis=0)
+
+        logits = graph.add("Squeeze", value, _BATCH_AXIS)
+        if linear[-1].out_features == 1:
+            return graph.add("Sigmoid", logits)
+        return graph.add("Softmax", logits, axis=0)
