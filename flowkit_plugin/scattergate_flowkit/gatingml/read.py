@@ -3,18 +3,17 @@
 import base64
 import copy
 import io
-import json
 import re
 from dataclasses import replace
 
 import flowkit
+import msgspec
 import networkx
 from flowkit.exceptions import FlowKitException
 
 from scattergate import Model
 from scattergate.errors import InputError
 from scattergate.model.alignment import Alignment
-from scattergate.model.card import from_plain
 from scattergate_flowkit.gatingml.markup import DATA, GATING, Element, serialised
 from scattergate_flowkit.gatingml.write import FORMAT_VERSION, OURS
 from scattergate_flowkit.hierarchy.gate import ScatterGate
@@ -27,6 +26,7 @@ MAX_GATES = 2_000
 PARSE_ERRORS = (
     FlowKitException,
     networkx.NetworkXException,
+    msgspec.DecodeError,
     LookupError,
     ValueError,
     TypeError,
@@ -106,8 +106,8 @@ def _restored(tree: Tree, facts: dict[str, Element], name: str) -> Tree:
 
 def _scatter_gate(written: flowkit.gates.RectangleGate, embedded: Element, name: str) -> ScatterGate:
     model = Model.from_bytes(base64.b64decode("".join(embedded.itertext())), name)
-    alignment = from_plain(Alignment | None, json.loads(embedded.get("alignment", "null")))
-    channels = from_plain(list[str], json.loads(embedded.get("channels")))
+    alignment = msgspec.json.decode(embedded.get("alignment", "null"), type=Alignment | None)
+    channels = msgspec.json.decode(embedded.get("channels"), type=list[str])
     if {len(channels), len(alignment.factors if alignment else channels)} != {len(model.channels)}:
         raise ValueError("the embedded model has other channels than its gate")
     cell_class, (dimension, *others) = embedded.get("cell_class"), written.dimensions

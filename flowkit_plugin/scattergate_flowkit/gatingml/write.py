@@ -4,10 +4,10 @@ import base64
 import json
 import re
 from collections.abc import Hashable
-from dataclasses import asdict
 from typing import Any
 
 import flowkit
+import msgspec
 from flowkit import gates
 from lxml import etree
 
@@ -236,7 +236,7 @@ def _embed(facts: Element, gate: ScatterGate) -> None:
         "model",
         cell_class=gate.cell_class,
         channels=json.dumps(gate.get_dimension_ids()),
-        alignment=json.dumps(asdict(alignment)) if alignment else None,
+        alignment=json.dumps(msgspec.to_builtins(alignment)) if alignment else None,
     )
     text = base64.b64encode(gate.model.onnx).decode()
     for start in range(0, len(text), _TEXT_NODE):
