@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from scattergate.errors import InputError, listed
 from scattergate.files.channels import find_channel, scatter_channels
+from scattergate.files.dates import acquisition_date
 
 # Small enough for the processor's cache. Models run on the same blocks everywhere, so results agree to the last bit.
 BLOCK = 16_384
@@ -85,7 +86,7 @@ class Sample(ABC):
 
     @property
     def date(self) -> str:
-        return self.keywords.get("date", "").strip().upper()
+        return acquisition_date(self.keywords)
 
 
 Parent = Callable[[Sample], np.ndarray]
