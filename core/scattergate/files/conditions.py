@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from scattergate.errors import listed
 from scattergate.files.entry import Entry
+from scattergate.files.units import read_amount
 
 _TIME = re.compile(r"time|hour|minute|duration|(^|[\W_])(t|h|hrs?|mins?|days?)($|[\W_])", re.IGNORECASE)
 _STAIN = re.compile(r"dye|stain", re.IGNORECASE)
@@ -16,6 +17,27 @@ def amount(cell: str) -> float | None:
     """The number in a dose or a time, with or without its unit."""
     match = re.fullmatch(r"([+-]?\d*\.?\d+(?:[eE][+-]?\d+)?) ?[^\d\s]*", cell)
     return float(match[1]) if match else None
+
+
+def amounts(cells: Sequence[str]) -> list[float] | None:
+    """One column's values in the smallest unit that it uses, or None unless all are amounts of one kind.
+
+    Args:
+        cells: Such as `0`, `20mM` and `1M`, which give 0, 20 and 1000. A bare 0 fits any unit. An empty cell is no
+            amount, so leave those out.
+    """
+    decimal_comma = any("," in cell and read_amount(cell) is not None for cell in cells)
+    column = []
+    for cell in cells:
+        cell_amount = read_amount(cell, decimal_comma=decimal_comma)
+        if cell_amount is None:
+            return None
+        column.append(cell_amount)
+    units = {item.unit for item in column if item.number != 0 or item.unit.kind}
+    if len({unit.kind for unit in units}) > 1:
+        return None
+    smallest = min((unit.size for unit in units), default=1.0)
+    return [item.in_units_of(smallest) for item in column]
 
 
 def is_time(column: str) -> bool:
