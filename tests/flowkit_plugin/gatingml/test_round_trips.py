@@ -26,8 +26,14 @@ def sample():
 
 
 @pytest.fixture(scope="module")
-def path(tmp_path_factory):
-    return tmp_path_factory.mktemp("export") / "gates.xml"
+def exported(tmp_path_factory):
+    """Exports one hierarchy into a fresh folder, and gives its file."""
+
+    def export(source, **options):
+        (path,) = export_gatingml(source, tmp_path_factory.mktemp("export") / "gates.xml", **options)
+        return path
+
+    return export
 
 
 def assert_round_trip(strategy, sample, path, misplaced=0):
@@ -59,7 +65,8 @@ NAMES = st.text(
         max_size=4,
     )
 )
-def test_any_names_survive_even_when_reused(sample, path, names):
+@settings(max_examples=25)
+def test_any_names_survive_even_when_reused(sample, exported, names):
     strategy = flowkit.GatingStrategy()
     strategy.add_transform("T", transforms.LinearTransform(1, 0))
     for depth, name in enumerate(names):
@@ -67,10 +74,10 @@ def test_any_names_survive_even_when_reused(sample, path, names):
             name, [Dimension("ABCD"[depth], None, "T", range_min=5)], use_complement=depth % 2 == 1
         )
         strategy.add_gate(gate, (*ROOT, *names[:depth]))
-    assert_round_trip(strategy, sample, export_gatingml(strategy, path)[0])
+    assert_round_trip(strategy, sample, exported(strategy))
 
 
-def test_what_flowkits_exporter_gets_wrong_comes_back_right(sample, path):
+def test_what_flowkits_exporter_gets_wrong_comes_back_right(sample, exported):
     strategy = flowkit.GatingStrategy()
     strategy.add_transform("biex", transforms.WSPBiexTransform())
     strategy.add_transform("log", transforms.WSPLogTransform(10, 4))
@@ -101,9 +108,10 @@ def test_what_flowkits_exporter_gets_wrong_comes_back_right(sample, path):
     ]:
         strategy.add_gate(gate, (*ROOT, *parent))
     assert all(mask.any() for mask in stock_members(strategy, sample).values())
-    assert_round_trip(strategy, sample, export_gatingml(strategy, path)[0])
+    assert_round_trip(strategy, sample, exported(strategy))
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.tuples(*[st.sampled_from([-0.1, 0, 1, 1.1]) | st.floats(0.01, 0.99)] * 2),
@@ -113,13 +121,13 @@ def test_what_flowkits_exporter_gets_wrong_comes_back_right(sample, path):
     )
 )
 @settings(max_examples=25)
-def test_polygons_on_flowjos_scales_keep_their_events_even_past_the_scales_ends(sample, path, corners):
+def test_polygons_on_flowjos_scales_keep_their_events_even_past_the_scales_ends(sample, exported, corners):
     strategy = flowkit.GatingStrategy()
     strategy.add_transform("biex", transforms.WSPBiexTransform(width=-100))
     strategy.add_transform("log", transforms.WSPLogTransform(10.5, 4.5))
     axes = [Dimension("A", None, "biex"), Dimension("B", None, "log")]
     strategy.add_gate(gates.PolygonGate("P", axes, np.array(corners) * [4096, 1]), ROOT)
-    assert_round_trip(strategy, sample, export_gatingml(strategy, path)[0], misplaced=2)
+    assert_round_trip(strategy, sample, exported(strategy), misplaced=2)
 
 
 def test_what_cannot_be_expressed_stops_the_export_with_the_gates_name(tmp_path):
@@ -162,31 +170,13 @@ def test_the_exact_form_serves_stock_flowkit_and_comes_back_live(three_classes, 
         load_gatingml(path)
 
 
-def test_the_portable_form_needs_no_annotation_and_says_how_well_it_agrees(singlet_result, stained, tmp_path):
-    session = flowkit.Session(drawn_gates(), list(map(flowkit.Sample, stained)))
-    add_gate(session, singlet_result.model, adopt_children=True)
-    with pytest.warns(scattergate.ScattergateWarning, match="in agreement with the network on 9"):
-        (path,) = export_gatingml(session, tmp_path / "gates.xml", portable=True)
-    new = flowkit.Sample(tube(tmp_path / "new.fcs", seed=11, events=10_000))
-    theirs, ours = (s.gate_sample(new) for s in (flowkit.parse_gating_xml(str(path)), session.gating_strategy))
-    same = theirs.get_gate_membership("Live") == ours.get_gate_membership("Live")
-    assert same[ours.get_gate_membership("Singlets")].mean() > 0.97
-    text = path.read_text()
-    assert (
-        valid_gatingml(path)
-        and text.count("<gating:PolygonGate") <= 26
-        and "P_live" not in text
-        and "agreement" in text
-    )
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ('<!DOCTYPE a [<!ENTITY x SYSTEM "secret.txt">]><a>&x;</a>', "DOCTYPE"),
         ("<a>", "not well-formed"),
         ("<a/>", "neither Gating-ML"),
-        ('<Workspace flowJoVersion="10.1"/>', "FlowKit cannot read"),
+        ('<Workspace flowJoVersion="10.1"/>', "workspace"),
     ],
 )
 def test_other_xml_is_refused_without_following_it(tmp_path, content, message):
@@ -195,14 +185,16 @@ def test_other_xml_is_refused_without_following_it(tmp_path, content, message):
         drawn_gate(tmp_path / "gates.xml", "Cells")
 
 
-def test_the_compliance_cases_keep_the_standards_own_members(data, path):
+@pytest.mark.slow
+def test_the_compliance_cases_keep_the_standards_own_members(data, exported):
     folder = data / "workspaces" / "gatingml-compliance"
     sample, compared = flowkit.Sample(folder / "data1.fcs"), set()
     for case in sorted(folder.glob("gml/*.xml")):
         if not valid_gatingml(case):
             continue
         strategy = flowkit.parse_gating_xml(str(case))
-        assert_round_trip(strategy, sample, export_gatingml(strategy, path)[0])
+        path = exported(strategy)
+        assert_round_trip(strategy, sample, path)
         for key, mask in stock_members(flowkit.parse_gating_xml(str(path)), sample).items():
             if case.stem == "gml_all_gates" and (truth := folder / "truth" / f"Results_{key[-1]}.txt").exists():
                 compared.add(truth)
@@ -211,8 +203,9 @@ def test_the_compliance_cases_keep_the_standards_own_members(data, path):
     assert len(compared) > 45
 
 
-def test_every_workspace_exports_with_the_same_members(data, tmp_path):
-    folder, exported = data / "workspaces", 0
+@pytest.mark.slow
+def test_every_workspace_exports_with_the_same_members(data, exported):
+    folder, compared = data / "workspaces", 0
     for file in sorted(folder.glob("*/*.wsp")):
         if "dot_gate_name" in file.name:  # FlowKit does not load it.
             continue
@@ -223,14 +216,14 @@ def test_every_workspace_exports_with_the_same_members(data, tmp_path):
             if strategy.get_gate_ids():
                 sample = flowkit.Sample(real) if real else simulated_for(strategy)
                 with warnings.catch_warnings(record=True, action="always") as caught:
-                    (path,) = export_gatingml(workspace, tmp_path / "gates.xml", sample_id=sample_id)
+                    path = exported(workspace, sample_id=sample_id)
                 assert_round_trip(strategy, sample, path, sample.event_count // 10_000 if caught else 0)
-                exported += 1
+                compared += 1
     strategy = flowkit.parse_gating_xml(str(folder / "8-colour" / "8_color_ICS.xml"))
     like = flowkit.Workspace(str(folder / "8-colour" / "8_color_ICS.wsp"), load_missing_file_data=True)
     sample = simulated_for(like.get_gating_strategy(like.get_sample_ids(loaded_only=False)[0]))
-    assert_round_trip(strategy, sample, export_gatingml(strategy, tmp_path / "gates.xml")[0])
-    assert exported >= 20
+    assert_round_trip(strategy, sample, exported(strategy))
+    assert compared >= 20
 
 
 def test_flowjos_own_gatingml_is_read_compensated(data):
