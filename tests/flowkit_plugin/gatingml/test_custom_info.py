@@ -23,7 +23,7 @@ def stored_with(folder, tag, **attributes):
 
 def test_a_format_1_alignment_comes_back_and_unknown_keys_are_passed_over(tmp_path):
     path = stored_with(tmp_path, "model", alignment=json.dumps(ALIGNMENT | {"from a later release": 1}))
-    alignment = load_gatingml(path).get_gate("Live").model.alignment
+    alignment = load_gatingml(path).get_gate("Live cells").model.alignment
     assert alignment.reference == "Δhog1.fcs"
     assert alignment.factors == [1, 1, 1, 2, 2, 0.5]
     assert alignment.settings.voltages == {"FSC-A": 300}
