@@ -1,0 +1,44 @@
+name: Tests
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: pyproject.toml
+
+      # The default build for Linux brings gigabytes of CUDA. Those for macOS and Windows are CPU builds already.
+      - name: Install torch for the CPU
+        if: runner.os == 'Linux'
+        run: python -m pip install torch --index-url https://download.pytorch.org/whl/cpu
+      - name: Install scattergate
+        run: python -m pip install -e ".[dev]"
+
+      - name: Check style, types and layers
+        if: runner.os == 'Linux'
+        run: pre-commit run --all-files --show-diff-on-failure
+
+      # The public data sets are not in the repository. The slow tests do run.
+      - name: Test
+        run: python -m pytest -m "not data" --numprocesses auto --dist loadfile
