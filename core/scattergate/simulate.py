@@ -1,47 +1,111 @@
 """A simulated experiment: yeast under ethanol, over doses, times and days."""
 
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct
 
 from scattergate.files.fcs.write import write_fcs
-from scattergate.files.output import csv_bytes, write_files
+from scattergate.files.output import csv_bytes, whole_file
 
 CHANNELS = ("FSC-A", "FSC-H", "FSC-W", "SSC-A", "SSC-H", "SSC-W", "FL1-A", "Time")
 DYE_LEVEL = 2_000
+# BD instruments store 18 bits, and give a width as this many times area over height.
 _TOP = 262_143
+_WIDTH_SCALE = 65_536
+_VOLTAGES = ("300", "300", "300", "250", "250", "250", "250")
+
+
+class _Culture(Struct, frozen=True):
+    """Chosen to look like yeast, with live and dead cells that overlap. Shifts and spreads are in natural logs."""
+
+    # The shares of single cells, debris and doublets.
+    kinds: tuple[float, float, float] = (0.86, 0.08, 0.06)
+    # Size moves both scatters together, so only their ratio parts the classes well.
+    size_spread: float = 0.22
+    # A dead cell is this much lower in forward scatter, and higher in side scatter.
+    death_shift: float = 0.3
+    doublet_stretch: float = 1.8
+    # Some cells that cannot divide still keep the dye out.
+    leaky_share: float = 0.95
+    # Even an untreated culture has some dead cells.
+    untreated_live_share: float = 0.98
+    # An untreated culture grows, so each time has its own control.
+    growth_per_hour: float = 1.15
+    colonies_at_start: int = 150
+
+
+_YEAST = _Culture()
 
 
 def survival(ethanol: float, hours: float) -> float:
-    return 1 / (1 + (ethanol * hours**0.35 / 16) ** 6)
+    """The share of cells that survive. An hour in 16% kills half.
+
+    Args:
+        ethanol: In percent.
+        hours: The time in it.
+    """
+    exposure = ethanol * hours**0.35
+    return 1 / (1 + (exposure / 16) ** 6)
 
 
 def simulated_events(
     rng: np.random.Generator, count: int, live_share: float, gains: Sequence[float] | np.ndarray = (1, 1)
 ) -> np.ndarray:
-    """Live and dead cells that overlap, with 8% debris and 6% doublets, in the order of CHANNELS."""
-    dead = rng.random(count) >= live_share
-    kind = rng.choice(3, count, p=[0.86, 0.08, 0.06])
-    debris, doublet = kind == 1, kind == 2
-    size = rng.normal(0, 0.22, count)
-    forward = np.exp(11.0 + size - 0.3 * dead + rng.normal(0, 0.08, count) - debris * rng.uniform(1.5, 3, count))
-    side = np.exp(10.2 + size + 0.3 * dead + rng.normal(0, 0.2, count) - debris * rng.uniform(1, 3, count))
+    """One tube's events, with debris and doublets, in the order of CHANNELS.
+
+    Args:
+        rng: The source of chance.
+        count: The number of events.
+        live_share: From 0 to 1.
+        gains: Factors on forward and on side scatter.
+    """
+    is_dead = rng.random(count) >= live_share
+    kind = rng.choice(3, count, p=_YEAST.kinds)
+    is_debris = kind == 1
+    is_doublet = kind == 2
+    size = rng.normal(0, _YEAST.size_spread, count)
+    death_shift = np.where(is_dead, _YEAST.death_shift, 0)
+
+    log_forward = 11.0 + size - death_shift + rng.normal(0, 0.08, count)
+    log_forward -= np.where(is_debris, rng.uniform(1.5, 3, count), 0)
+    log_side = 10.2 + size + death_shift + rng.normal(0, 0.2, count)
+    log_side -= np.where(is_debris, rng.uniform(1, 3, count), 0)
+
     columns = []
-    for height in forward * gains[0], side * gains[1]:
-        stretch = np.exp(0.1 + 0.15 * size - 0.02 * dead + rng.normal(0, 0.04, count)) * np.where(doublet, 1.8, 1)
-        columns += [height * stretch, height, 65_536 * stretch]
-    # Some cells that cannot divide still keep the dye out.
-    leaky = dead & ~debris & (rng.random(count) < 0.95)
-    dye = np.where(leaky, rng.lognormal(10, 0.5, count), rng.lognormal(5, 0.5, count)) + rng.normal(0, 60, count)
-    return np.column_stack([*columns, dye, np.linspace(0, 3000, count)]).clip(max=_TOP).astype(np.float32)
+    for log_height, gain in zip((log_forward, log_side), gains, strict=True):
+        height = np.exp(log_height) * gain
+        log_stretch = 0.1 + 0.15 * size - np.where(is_dead, 0.02, 0) + rng.normal(0, 0.04, count)
+        stretch = np.exp(log_stretch) * np.where(is_doublet, _YEAST.doublet_stretch, 1)
+        columns += [height * stretch, height, _WIDTH_SCALE * stretch]
+    columns.append(_dye(rng, is_dead & ~is_debris))
+    columns.append(np.linspace(0, 3000, count))
+    return np.column_stack(columns).clip(max=_TOP).astype(np.float32)
+
+
+def _dye(rng: np.random.Generator, is_dead_cell: np.ndarray) -> np.ndarray:
+    count = len(is_dead_cell)
+    is_leaky = is_dead_cell & (rng.random(count) < _YEAST.leaky_share)
+    bright = rng.lognormal(10, 0.5, count)
+    dim = rng.lognormal(5, 0.5, count)
+    return np.where(is_leaky, bright, dim) + rng.normal(0, 60, count)
 
 
 def write_simulated(path: Path, events: np.ndarray, day: int = 1, well: str = "A1") -> None:
+    """Writes an FCS file of the simulated cytometer.
+
+    Args:
+        path: The file.
+        events: From `simulated_events`.
+        day: The day of January 2000 on which it was recorded.
+        well: Its $WELLID.
+    """
     keywords = {"$CYT": "Simulated cytometer", "$DATE": f"{day:02d}-JAN-2000", "$FIL": path.name, "$WELLID": well}
-    voltages = {f"$P{number}V": "300" if number < 4 else "250" for number in range(1, 8)}
-    write_fcs(path, events, CHANNELS, keywords | voltages | {"$P7S": "Dye", "$TIMESTEP": "0.01"})
+    for number, voltage in enumerate(_VOLTAGES, 1):
+        keywords[f"$P{number}V"] = voltage
+    keywords |= {"$P7S": "Dye", "$TIMESTEP": "0.01"}
+    write_fcs(path, events, CHANNELS, keywords)
 
 
 def simulate_experiment(
@@ -54,21 +118,41 @@ def simulate_experiment(
     events: int = 6_000,
     day_effect: float = 0.03,
 ) -> Path:
-    """Writes FCS files and their sheet, and returns the sheet's path. The first and last doses are the controls."""
+    """Writes FCS files and their sheet, and returns the sheet's path.
+
+    Args:
+        folder: Where they go.
+        seed: The same seed gives the same files.
+        days: Each is a batch.
+        doses: Ethanol in percent. The first is the live control, and the last the dead one.
+        hours: The times in ethanol.
+        events: The number in each tube.
+        day_effect: The spread between days of the gains and of the ethanol's potency, in natural logs.
+    """
     rng = np.random.default_rng(seed)
+    controls = {doses[-1]: "dead", doses[0]: "live"}
     rows = []
     for day in days:
-        gains, potency = np.exp(rng.normal(0, day_effect, 2)), np.exp(rng.normal(0, day_effect))
-        for (row, time), (column, dose) in product(enumerate(hours), enumerate(doses)):
-            share = 0.98 * survival(dose * potency, time)
-            name, well = f"simulated_day{day}_{dose:g}pct_{time:g}h.fcs", f"{chr(ord('A') + row)}{column + 1}"
-            write_simulated(folder / name, simulated_events(rng, events, share, gains), day, well)
-            control = "live" if dose == doses[0] else "dead" if dose == doses[-1] else ""
-            # An untreated culture grows, so each time has its own control.
-            colonies = int(rng.poisson(150 * 1.15**time * share))
-            rows.append(
-                {"file": name, "batch": f"day {day}", "ethanol_percent": dose, "hours": time, "control": control}
-                | {"colonies": colonies, "dilution": 1000}
-            )
-    write_files({folder / "samples.csv": csv_bytes(rows)})
-    return folder / "samples.csv"
+        gains = np.exp(rng.normal(0, day_effect, 2))
+        potency = np.exp(rng.normal(0, day_effect))
+        for plate_row, time in enumerate(hours):
+            for plate_column, dose in enumerate(doses, 1):
+                name = f"simulated_day{day}_{dose:g}pct_{time:g}h.fcs"
+                well = f"{chr(ord('A') + plate_row)}{plate_column}"
+                live_share = _YEAST.untreated_live_share * survival(dose * potency, time)
+                write_simulated(folder / name, simulated_events(rng, events, live_share, gains), day, well)
+                expected_colonies = _YEAST.colonies_at_start * _YEAST.growth_per_hour**time * live_share
+                row = {
+                    "file": name,
+                    "batch": f"day {day}",
+                    "ethanol_percent": dose,
+                    "hours": time,
+                    "control": controls.get(dose, ""),
+                    "colonies": int(rng.poisson(expected_colonies)),
+                    "dilution": 1000,
+                }
+                rows.append(row)
+    sheet = folder / "samples.csv"
+    with whole_file(sheet) as file:
+        file.write(csv_bytes(rows))
+    return sheet
