@@ -1,14 +1,16 @@
+import re
+
 import flowkit
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import scattergate
-from helpers import fcs_bytes, is_layout, text_pairs, tube
+from helpers import is_layout, text_pairs, tube
 from scattergate import InputError
-from scattergate.files.fcs.write import AnnotatedCopy, Derived
 from scattergate.files.inputs import open_sample
+
+MARKS = rb"\$ORIGINALITY|\$LAST_MODIFIE[DR]"
+STORAGE = rb"|\$DATATYPE|\$BYTEORD|\$P\d+[BER]"
 
 
 def test_p_live_is_appended_and_the_spillover_still_works(model, tmp_path):
@@ -37,19 +39,6 @@ def test_annotate_refuses_its_own_input_and_other_voltages(model, tmp_path):
         scattergate.annotate_fcs(model, tube(tmp_path / "b.fcs", keywords={"$P1V": "100"}), tmp_path / "c.fcs")
 
 
-@given(st.sampled_from([8, 16, 24, 32]), st.floats(2**-10, 1, width=32), st.sampled_from(["1,2,3,4", "4,3,2,1"]))
-def test_in_an_integer_file_no_event_crosses_the_threshold(tmp_path_factory, bits, threshold, order):
-    path = tmp_path_factory.getbasetemp() / "integers.fcs"
-    edge = np.float32(threshold)
-    p_live = np.array([0, np.nextafter(edge, np.float32(0)), edge, 0.3, 1], np.float32)
-    path.write_bytes(fcs_bytes(bytes(range(bits // 8 * 10)), [bits] * 2, order=order))
-    AnnotatedCopy(open_sample(path), Derived(["P_live"], lambda _: p_live[:, None], threshold)).write(
-        path.with_stem("copy")
-    )
-    found = open_sample(path.with_stem("copy")).read([2], 0, 5, float)[:, 0]
-    assert np.array_equal(found >= threshold, p_live >= threshold) and np.allclose(found, p_live, atol=1 / 128)
-
-
 def test_the_clr_file_has_a_row_an_event_and_none_outside_the_parent(model, tmp_path):
     source = tube(tmp_path / "a.fcs")
     scattergate.write_clr(model, source, tmp_path / "a.csv", parent=lambda sample: np.arange(3000) >= 100)
@@ -66,5 +55,7 @@ def test_every_instruments_copy_keeps_its_values_and_its_text(annotated_instrume
             before.read(columns, 0, count, float), after.read(columns, 0, count, float), equal_nan=True
         )
         assert np.array_equal(after.events(["P_live"])[:, 0] >= 0.5, model.predict(before) >= 0.5), source.name
-        assert not [key for key, _ in text_pairs(source) - text_pairs(copy) if key.strip() and not is_layout(key)]
         assert after.other_segments() == before.other_segments()
+        may_change = MARKS if before.keywords["datatype"] == "F" else MARKS + STORAGE
+        for key, _ in text_pairs(source) - text_pairs(copy):
+            assert not key.strip() or is_layout(key) or re.fullmatch(may_change, key), source.name

@@ -1,9 +1,10 @@
 """The spillover matrix in an FCS file's keywords."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from scattergate.errors import InputError
 from scattergate.files.sample import Sample
@@ -11,50 +12,115 @@ from scattergate.files.sample import Sample
 KEYWORDS = ("spillover", "spill")
 
 
-def _split(value: str) -> tuple[list[str], list[list[str]]] | None:
+class Spillover(NamedTuple):
+    """A sample's matrix, and the positions of the channels that it covers."""
+
+    columns: list[int]
+    matrix: np.ndarray
+
+
+class _Written(Struct, frozen=True):
+    """The keyword's cells, kept as text so that a copy changes no digit."""
+
+    names: list[str]
+    rows: list[list[str]]
+
+
+def _split(value: str) -> _Written | None:
     count, *cells = value.split(",")
-    size = int(count) if count.strip().isdigit() else 0
+    if not count.strip().isdecimal():
+        return None
+    size = int(count)
     if not size or len(cells) != size + size * size:
         return None
-    return cells[:size], [cells[row * size : (row + 1) * size] for row in range(1, size + 1)]
+    rows = [cells[start : start + size] for start in range(size, len(cells), size)]
+    return _Written(cells[:size], rows)
 
 
 def resized(value: str, add: Sequence[str], drop: Sequence[str] = ()) -> str:
-    """The same matrix with identity rows and columns added. FlowKit wants one for each channel that is not scatter."""
-    if not (parts := _split(value)):
+    """The same matrix with identity rows and columns added. FlowKit wants one for each channel that is not scatter.
+
+    Args:
+        value: The keyword's value. One that is no matrix is returned as it is.
+        add: The channels to add.
+        drop: The channels to take out first.
+    """
+    written = _split(value)
+    if written is None:
         return value
-    names, rows = parts
-    kept = [index for index, name in enumerate(names) if name not in drop]
-    new = [name for name in add if name not in {names[index].strip() for index in kept}]
-    size = len(kept) + len(new)
-    cells = [cell for row in kept for cell in [*(rows[row][index] for index in kept), *["0"] * len(new)]]
-    cells += ["1" if row == column else "0" for row in range(len(kept), size) for column in range(size)]
-    return ",".join([str(size), *(names[index] for index in kept), *new, *cells])
+    kept = [index for index, name in enumerate(written.names) if name not in drop]
+    names = [written.names[index] for index in kept]
+    present = {name.strip() for name in names}
+    new_names = [name for name in add if name not in present]
+    size = len(kept) + len(new_names)
+    cells = []
+    for row in kept:
+        cells += [written.rows[row][column] for column in kept]
+        cells += ["0"] * len(new_names)
+    for row in range(len(kept), size):
+        identity_row = ["0"] * size
+        identity_row[row] = "1"
+        cells += identity_row
+    return ",".join([str(size), *names, *new_names, *cells])
 
 
-def matrix_of(sample: Sample) -> tuple[list[int], np.ndarray] | None:
-    """The positions of the channels that a sample's matrix covers, and the matrix."""
-    value = next((sample.keywords[key] for key in KEYWORDS if key in sample.keywords), "")
-    if "," not in value:
+def matrix_of(sample: Sample) -> Spillover | None:
+    """A sample's own matrix, or None if it has none. Raises InputError for one that cannot be used.
+
+    Args:
+        sample: Any sample.
+    """
+    values = [sample.keywords[key] for key in KEYWORDS if key in sample.keywords]
+    if not values or "," not in values[0]:
         return None
-    numbers = {str(index + 1): index for index in range(len(sample.channels))}
-    names, rows = _split(value) or ([], [])
+    spillover = _usable(_split(values[0]), sample)
+    if spillover is None:
+        raise InputError(
+            f"{sample.name} has a spillover matrix that is damaged or names channels that the file lacks, so it cannot "
+            "be compensated. Export the file again, or use gates from a workspace that has its own matrix."
+        )
+    return spillover
+
+
+def _usable(written: _Written | None, sample: Sample) -> Spillover | None:
+    if written is None:
+        return None
     # Some instruments list channel numbers in place of names.
-    found = [numbers.get(name) if (index := sample.find(name.strip())) is None else index for name in names]
-    with suppress(ValueError):
-        matrix = np.array(rows, float)
-        if found and None not in found and np.linalg.matrix_rank(matrix) == len(found):
-            return [index for index in found if index is not None], matrix
-    raise InputError(
-        f"{sample.name} has a spillover matrix that is damaged or names channels that the file lacks, so it cannot be "
-        "compensated. Export the file again, or use gates from a workspace that has its own matrix."
-    )
+    by_number = {str(index + 1): index for index in range(len(sample.channels))}
+    columns = []
+    for name in written.names:
+        column = sample.find(name.strip())
+        if column is None:
+            column = by_number.get(name.strip())
+        if column is None:
+            return None
+        columns.append(column)
+    try:
+        matrix = np.array(written.rows, float)
+        is_invertible = np.linalg.matrix_rank(matrix) == len(columns)
+    except ValueError:
+        return None
+    return Spillover(columns, matrix) if is_invertible else None
 
 
 def compensated(sample: Sample, channel: str) -> np.ndarray:
-    """One channel of every event, compensated where the sample's matrix covers it."""
-    columns, weights = [sample.column(channel)], np.ones(1)
-    if (stored := matrix_of(sample)) and columns[0] in stored[0]:
-        weights = np.linalg.inv(stored[1])[:, stored[0].index(columns[0])]
-        columns, weights = np.array(stored[0])[weights != 0].tolist(), weights[weights != 0]
-    return np.concatenate([np.empty(0), *(block @ weights for _, block in sample.blocks(columns, float))])
+    """One channel of every event, compensated where the sample's matrix covers it.
+
+    Args:
+        sample: Any sample.
+        channel: A name or a label.
+    """
+    column = sample.column(channel)
+    spillover = matrix_of(sample)
+    if spillover is None or column not in spillover.columns:
+        columns = [column]
+        weights = np.ones(1)
+    else:
+        all_weights = np.linalg.inv(spillover.matrix)[:, spillover.columns.index(column)]
+        is_needed = all_weights != 0
+        columns = np.array(spillover.columns)[is_needed].tolist()
+        weights = all_weights[is_needed]
+    values = np.empty(sample.event_count)
+    for rows, block in sample.blocks(columns, float):
+        values[rows] = block @ weights
+    return values
