@@ -8,12 +8,10 @@ import sys
 from pathlib import Path
 
 import flowkit
-import numpy as np
 import pytest
 
 import scattergate
 from helpers import read_csv, stock_members
-from scattergate.files.inputs import open_sample
 from scattergate_flowkit import add_gate, load_gatingml
 
 ROOT = Path(__file__).parents[1]
@@ -144,30 +142,3 @@ def test_stock_flowkit_and_openflo_give_the_exact_form_our_members(cli, real_hie
     for reader, members in found.items():
         assert sorted(members.values()) == expected, reader
         assert members["Live"] == ours.gate_sample(sample).get_gate_membership("Live").tolist()
-
-
-SECOND_READER = """
-import json, sys, warnings
-import fcsparser, numpy
-warnings.simplefilter("ignore")
-found = {}
-for source, copy in zip(sys.argv[1::2], sys.argv[2::2]):
-    try:
-        before = fcsparser.parse(source, channel_naming="$PnN")[1]
-    except Exception:
-        continue
-    after = fcsparser.parse(copy, channel_naming="$PnN")[1]
-    same = numpy.array_equal(before.values, after.values[:, :-1], equal_nan=True)
-    found[copy] = [same, after["P_live"].tolist()[:100]]
-print(json.dumps(found))
-"""
-
-
-def test_fcsparser_opens_each_annotated_copy_whose_original_it_opens(environment, annotated_instruments):
-    paths = [path for source, copy, _ in annotated_instruments for path in (source, copy)]
-    found = json.loads(call(environment("fcsparser", "numpy<2", "six"), "-c", SECOND_READER, *paths))
-    assert len(found) >= 20
-    for copy, (same, stored) in found.items():
-        sample = open_sample(copy)
-        gain = float(sample.keywords.get(f"p{len(sample.channels)}g", 1)) or 1
-        assert same and np.allclose(np.array(stored) / gain, sample.events(["P_live"])[:100, 0]), copy

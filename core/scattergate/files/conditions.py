@@ -1,16 +1,15 @@
-"""What a sheet's rows mean together: shared plates, derived counts and paired aliquots."""
+"""What a sheet's conditions mean: amounts, shared plates and paired aliquots."""
 
 import re
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from functools import lru_cache
 
-from scattergate.errors import listed
 from scattergate.files.entry import Entry
-from scattergate.files.units import read_amount
+from scattergate.files.units import Amount, read_amount
 
 _TIME = re.compile(r"time|hour|minute|duration|(^|[\W_])(t|h|hrs?|mins?|days?)($|[\W_])", re.IGNORECASE)
 _STAIN = re.compile(r"dye|stain", re.IGNORECASE)
+ZERO = 0.0
 
 
 def amount(cell: str) -> float | None:
@@ -41,76 +40,77 @@ def amounts(cells: Sequence[str]) -> list[float] | None:
 
 
 def is_time(column: str) -> bool:
+    """Whether a column's heading names a time."""
     return bool(_TIME.search(column))
 
 
-def _values(entry: Entry, columns: Sequence[str]) -> tuple[Hashable, ...]:
-    def value(cell: str) -> Hashable:
-        try:
-            return float(cell)
-        except ValueError:
-            return cell.casefold().replace(" ", "")
-
-    return tuple(value(entry.condition.get(column, "")) for column in columns)
+def is_stain(column: str) -> bool:
+    """Whether a column's heading names the dye, which is added after the culture is split."""
+    return bool(_STAIN.search(column))
 
 
-def _columns(entries: Sequence[Entry]) -> list[str]:
-    return list(dict.fromkeys(column for entry in entries for column in entry.condition))
+@lru_cache(maxsize=4096)
+def level(cell: str) -> Hashable:
+    """Equal for two cells that mean the same, such as 1M and 1000 mM, or WT and wt. No dose is `ZERO` in any unit."""
+    cell_amount = read_amount(cell)
+    if cell_amount is None:
+        return cell.casefold().replace(" ", "")
+    return _level_of(cell_amount)
+
+
+def _level_of(cell_amount: Amount) -> Hashable:
+    if cell_amount.number == 0:
+        return ZERO
+    return cell_amount.unit.kind, cell_amount.in_units_of(1)
+
+
+def levels(entry: Entry, columns: Sequence[str]) -> tuple[Hashable, ...]:
+    """Equal for entries whose conditions agree.
+
+    Args:
+        entry: Any entry.
+        columns: The conditions to compare.
+    """
+    return tuple(level(entry.condition.get(column, "")) for column in columns)
+
+
+def levels_under(column: str, entries: Sequence[Entry]) -> set[Hashable]:
+    """The different values that entries have in one column."""
+    return {level(entry.condition.get(column, "")) for entry in entries}
+
+
+def condition_columns(entries: Sequence[Entry]) -> list[str]:
+    """The headings of the entries' conditions, in order."""
+    columns: dict[str, str] = {}
+    for entry in entries:
+        columns.update(entry.condition)
+    return list(columns)
 
 
 def plate(entry: Entry) -> Hashable:
-    """Equal for tubes that share one plate count. Many plates give 0 or 100, so there the dose and time decide."""
-    amounts = tuple(map(amount, entry.condition.values())) if entry.cfu in (0, 100) else ()
-    return entry.batch, entry.control, entry.cfu, entry.colonies, entry.dilution, entry.cells_plated, amounts
+    """Equal for tubes that share one plate count."""
+    count = (entry.batch, entry.control, entry.cfu, entry.colonies, entry.dilution, entry.cells_plated)
+    if entry.cfu not in (0, 100):
+        return count
+    # Many plates give 0 or 100, so there the dose and time decide.
+    doses_and_times = set()
+    for column, cell in entry.condition.items():
+        cell_amount = read_amount(cell)
+        if cell_amount is not None:
+            doses_and_times.add((column, _level_of(cell_amount)))
+    return count, frozenset(doses_and_times)
 
 
 def aliquot_keys(entries: Sequence[Entry]) -> list[Hashable]:
-    """Equal for tubes of one culture, stained or not. Without a condition, each tube stands alone."""
-    columns = [column for column in _columns(entries) if not _STAIN.search(column)]
+    """For each entry, a key that is equal for tubes of one culture, stained or not.
+
+    Args:
+        entries: Without a condition, each stands alone.
+    """
+    columns = [column for column in condition_columns(entries) if not is_stain(column)]
     if not all(entry.stained for entry in entries):
         # A column that differs in every row names the tube, not its condition.
-        columns = [column for column in columns if len({_values(e, [column]) for e in entries}) < len(entries)]
-    return [
-        (entry.batch, entry.control, _values(entry, columns)) if columns else position
-        for position, entry in enumerate(entries)
-    ]
-
-
-def with_derived_counts(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
-    """Fills an empty cfu_percent from cells_plated, or else from the live control of the same batch and time."""
-    controls = [entry for entry in entries if entry.control == "live" and entry.colonies]
-    others = [entry for entry in entries if entry.control != "live"]
-
-    def sets_controls_apart(column: str) -> bool:
-        # Such as a time under a name that we do not know, or a strain.
-        mine = {_values(entry, [column]) for entry in controls}
-        return len(mine) > 1 and len(mine & {_values(entry, [column]) for entry in others}) > 1
-
-    columns = [c for c in _columns(entries) if is_time(c) or (not _STAIN.search(c) and sets_controls_apart(c))]
-    plates = defaultdict(set)
-    for entry in controls:
-        plates[entry.batch, _values(entry, columns)].add((entry.colonies or 0, entry.dilution))
-
-    result, unmatched = [], []
-    for entry in entries:
-        untreated = plates[entry.batch, _values(entry, columns)]
-        if entry.cfu is None and entry.colonies is not None:
-            if entry.cells_plated:
-                entry = replace(entry, cfu=100 * entry.colonies / entry.cells_plated)
-            elif entry.colonies == 0:
-                entry = replace(entry, cfu=0.0)
-            elif (
-                entry.colonies
-                and untreated
-                and all((fold is None) == (entry.dilution is None) for _, fold in untreated)
-            ):
-                full = sum(colonies * (fold or 1) for colonies, fold in untreated) / len(untreated)
-                entry = replace(entry, cfu=100 * entry.colonies * (entry.dilution or 1) / full)
-            else:
-                unmatched.append(entry.name)
-        result.append(entry)
-    note = (
-        f"The colonies of {listed(unmatched)} are not used: no live control of the same batch and time has colonies "
-        "and a dilution to compare with. Add that control, or give cfu_percent or cells_plated."
-    )
-    return result, [note] if unmatched else []
+        columns = [column for column in columns if len(levels_under(column, entries)) < len(entries)]
+    if not columns:
+        return list(range(len(entries)))
+    return [(entry.batch, entry.control, levels(entry, columns)) for entry in entries]

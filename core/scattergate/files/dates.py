@@ -39,19 +39,14 @@ def canonical_date(text: str) -> str:
             be two days (`01/02/2024`), is only trimmed and put in capitals.
     """
     written = text.strip().upper()
-    days = possible_days(written)
+    days = _possible_days(written)
     if len(days) != 1:
         return written
     day = days.pop()
     return f"{day.day:02d}-{MONTHS[day.month - 1]}-{day.year}"
 
 
-def possible_days(text: str) -> set[datetime.date]:
-    """Each day that a text could mean.
-
-    Args:
-        text: A date, with or without a time of day.
-    """
+def _possible_days(text: str) -> set[datetime.date]:
     fields = _fields(text)
     if len(fields) != 3:
         return set()

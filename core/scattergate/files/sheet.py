@@ -1,175 +1,231 @@
 """The sheet: a row a sample."""
 
-import difflib
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from itertools import islice
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
 
 from scattergate.errors import InputError
-from scattergate.files.entry import Entry, well_position
-from scattergate.files.tables.events import is_event_header
+from scattergate.files.dates import MONTHS
+from scattergate.files.entry import Entry
+from scattergate.files.notes import AmbiguousAmount, FilesFoundBesideSheet, InputNote
+from scattergate.files.sheet_columns import COLUMNS, column_name, heading_problems
+from scattergate.files.sheet_paths import find_files, is_file, plain_name
+from scattergate.files.tables.numbers import COMMA, POINT, is_ambiguous
 from scattergate.files.tables.table import Table
+from scattergate.files.units import NUMBER_AND_UNIT, read_amount
+from scattergate.files.wells import well_key
 
 MAX_ROWS = 100_000
-_COUNTS = ("cfu_percent", "colonies", "dilution", "cells_plated")
-_COLUMNS = ("file", "well", "control", "batch", "stained", "reference", *_COUNTS)
-_SPELLINGS = {column.replace("_", ""): column for column in _COLUMNS} | {"filename": "file", "wellid": "well"}
-_YES_NO = dict.fromkeys(["yes", "y", "true", "1", "x"], True) | dict.fromkeys(["no", "n", "false", "0"], False)
-_CHOICES: dict[str, tuple[dict[str, Any], str]] = {
-    "control": ({"": "", "live": "live", "dead": "dead"}, "live or dead"),
-    "stained": ({"": True, **_YES_NO}, "yes or no"),
-    "reference": ({"": False, **_YES_NO}, "yes or no"),
-}
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_CONTROLS = {"live": "live", "dead": "dead"}
+_YES_OR_NO = dict.fromkeys(["yes", "y", "true", "1", "x"], True) | dict.fromkeys(["no", "n", "false", "0"], False)
+_IMPOSSIBLE_COUNT = 1e15
+# A count may pass 100%, so a fraction may pass 1.
+_LARGEST_FRACTION = 1.5
+
+Choice = TypeVar("Choice")
 
 
-def _column(heading: str) -> str:
-    letters = re.sub(r"[\W_]", "", heading.lower().replace("%", "percent"))
-    return _SPELLINGS.get(letters, heading.strip())
+class Sheet(Struct, frozen=True):
+    """An entry's name is "" where its cell is more than a path down from the sheet's folder."""
+
+    entries: list[Entry]
+    notes: list[InputNote]
 
 
-def is_sheet_header(cells: list[str]) -> bool:
-    return "file" in map(_column, cells) and not is_event_header(cells)
+class _Row(Struct, frozen=True):
+    number: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
 
 
-class _Folder:
-    """Finds files as a sheet from Windows names them: with backslashes, a drive, or in another letter case."""
+def read_sheet(table: Table, folder: Path, strict: bool) -> Sheet:
+    """A sheet's entries. All of its problems are raised at once.
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._listings: dict[Path, dict[str, list[Path]]] = {}
+    Args:
+        table: Its cells.
+        folder: The one from which its paths lead.
+        strict: Adds the problems that matter only in training, such as a missing file.
+    """
+    return _SheetReader(table, folder, strict).read()
 
-    def find(self, written: str) -> Path:
-        plain = self._root / written.replace("\\", "/")
-        path = PureWindowsPath(written)
-        tails = [path.parts[start:] for start in range(1, len(path.parts))] if path.drive else [path.parts]
+
+class _SheetReader:
+    def __init__(self, table: Table, folder: Path, strict: bool) -> None:
+        self._table = table
+        self._strict = strict
+        self._short_name = Path(table.name).name
+        self._columns = [column_name(heading) for heading in table.header]
+        self._rows = [self._row(number, cells) for number, cells in islice(table.rows(), MAX_ROWS + 1)]
+        self._files = find_files(dict.fromkeys(row["file"] for row in self._rows if row["file"]), folder)
+        self._first_rows: dict[tuple[Path, str], int] = {}
+        self._batch_names: dict[str, str] = {}
+        self._ambiguous_amounts: dict[str, str] = {}
+        self._problems: list[str] = []
+
+    def _row(self, number: int, cells: list[str]) -> _Row:
+        by_column = {column: cell.strip() for column, cell in zip(self._columns, cells, strict=True) if column}
+        return _Row(number, by_column)
+
+    def _problem(self, text: str, row: _Row | None = None) -> None:
+        place = f"{self._table.name}, row {row.number}" if row else self._table.name
+        self._problems.append(f"{place}: {text}")
+
+    def read(self) -> Sheet:
+        for problem in heading_problems(self._columns):
+            self._problem(problem)
+        entries = []
+        for row in self._rows:
+            entries.append(self._entry(row))
+            self._check_file(row)
+        if self._strict:
+            self._check_for_fractions(entries)
+        if self._strict or any(entry.reference for entry in entries):
+            self._check_batches_are_filled()
+            self._check_dates_are_spelt_alike()
+        if not 0 < len(entries) <= MAX_ROWS:
+            self._problem(f"a sheet needs from 1 to {MAX_ROWS:,} rows under its header, one for each sample.")
+        if self._problems:
+            raise InputError("\n".join(self._problems))
+        return Sheet(entries, self._notes())
+
+    def _notes(self) -> list[InputNote]:
+        notes: list[InputNote] = []
+        if self._files.presumed:
+            notes.append(FilesFoundBesideSheet(self._short_name, self._files.presumed[0]))
+        for column, cell in self._ambiguous_amounts.items():
+            notes.append(AmbiguousAmount(self._short_name, column, cell))
+        return notes
+
+    def _entry(self, row: _Row) -> Entry:
+        batch = " ".join(row["batch"].split())
+        return Entry(
+            name=plain_name(row["file"]),
+            source=self._files.paths.get(row["file"], Path()),
+            well=row["well"],
+            control=self._choice(row, "control", _CONTROLS, "live or dead", default=""),
+            stained=self._choice(row, "stained", _YES_OR_NO, "yes or no", default=True),
+            reference=self._choice(row, "reference", _YES_OR_NO, "yes or no", default=False),
+            cfu=self._count(row, "cfu_percent"),
+            colonies=self._count(row, "colonies"),
+            dilution=self._count(row, "dilution"),
+            cells_plated=self._count(row, "cells_plated"),
+            batch=self._batch_names.setdefault(batch.casefold(), batch),
+            condition={column: self._condition(row, column) for column in row.cells if column not in COLUMNS},
+        )
+
+    def _choice(self, row: _Row, column: str, choices: Mapping[str, Choice], advice: str, default: Choice) -> Choice:
+        cell = row[column]
+        if cell and cell.lower() not in choices:
+            self._problem(f'{column} is "{cell}". Write {advice}, or leave it empty.', row)
+        return choices.get(cell.lower(), default)
+
+    def _count(self, row: _Row, column: str) -> float | None:
+        cell = row[column]
+        if not cell:
+            return None
         try:
-            return plain if plain.is_file() else next(filter(None, map(self._walk, tails)), plain)
-        except (OSError, ValueError):
-            return plain
+            return _read_count(self._table, column, cell)
+        except ValueError as error:
+            self._problem(f'{column} is "{cell}", {error}', row)
+            return None
 
-    def _walk(self, parts: Sequence[str]) -> Path | None:
-        here = self._root
-        for part in parts:
-            if here not in self._listings:
-                self._listings[here] = {"..": [here / ".."]}
-                for child in here.iterdir() if here.is_dir() else ():
-                    self._listings[here].setdefault(child.name.casefold(), []).append(child)
-            matches = self._listings[here].get(part.casefold(), [])
-            if len(matches) != 1:
-                return None
-            here = matches[0]
-        return here
+    def _condition(self, row: _Row, column: str) -> str:
+        """A dose or time gets a decimal point and loses its thousands separators, like the rest of our output."""
+        cell = row[column]
+        written = _number_of_amount(cell)
+        could_have_thousands = is_ambiguous(written) and self._table.decimal_mark != POINT
+        if COMMA not in written and not could_have_thousands:
+            return cell
+        try:
+            number = self._table.number(written)
+        except ValueError:
+            if could_have_thousands:
+                self._ambiguous_amounts.setdefault(column, cell)
+            return cell
+        return f"{number:.12g}{cell.removeprefix(written)}"
+
+    def _check_file(self, row: _Row) -> None:
+        cell = row["file"]
+        if not cell:
+            self._problem("file is empty. Name the sample's file, or delete the row.", row)
+            return
+        if not self._strict:
+            return
+        path = self._files.paths[cell]
+        if not is_file(path):
+            self._problem(f"{cell} was not found. Give the path of one file, from the sheet's folder.", row)
+            return
+        first = self._first_rows.setdefault((path.resolve(), well_key(row["well"])), row.number)
+        if first != row.number:
+            self._problem(f"{cell} is listed twice, first in row {first}. Keep one.", row)
+
+    def _check_for_fractions(self, entries: list[Entry]) -> None:
+        counts = [entry.cfu for entry in entries if entry.cfu is not None]
+        have_signs = all("%" in row["cfu_percent"] for row in self._rows if row["cfu_percent"])
+        if counts and 0 < max(counts) <= _LARGEST_FRACTION and not have_signs:
+            self._problem(
+                f"cfu_percent runs only from {min(counts):g} to {max(counts):g}. Are these fractions? If so, multiply "
+                'them by 100. If they are percentages, write them with the sign, as in "0.5%".'
+            )
+
+    def _check_batches_are_filled(self) -> None:
+        if not any(row["batch"] for row in self._rows):
+            return
+        for row in self._rows:
+            if row["file"] and not row["batch"]:
+                self._problem("batch is empty, while others have one. Fill it in.", row)
+
+    def _check_dates_are_spelt_alike(self) -> None:
+        """One day under two names would be validated against itself."""
+        first_spellings: dict[tuple[int, ...], str] = {}
+        for batch in self._batch_names.values():
+            numbers = _date_numbers(batch)
+            if len(numbers) != 3:
+                continue
+            other = first_spellings.setdefault(numbers, batch)
+            if _shape(other) != _shape(batch):
+                self._problem(f'are the batches "{other}" and "{batch}" one day? Write all dates the same way.')
 
 
-def _heading_problems(columns: list[str]) -> list[str]:
-    problems = [f'two columns are headed "{name}". Keep one.' for name, n in Counter(columns).items() if name and n > 1]
-    absent = [column for column in _COLUMNS if column not in columns]
-    for heading in columns:
-        if heading not in _COLUMNS:
-            close = difflib.get_close_matches(heading.lower(), absent, 1, 0.85)
-            if heading.lower().startswith("cfu") and {"cfu_percent", "colonies"} <= set(absent):
-                close = ["cfu_percent"]
-            if close:
-                problems.append(f'is the column "{heading}" meant as {close[0]}? Head it so, or name it less alike.')
-    return problems
+def _number_of_amount(cell: str) -> str:
+    """The number in a dose or a time as it is written, or "" for any other cell, such as 2,4-D."""
+    match = NUMBER_AND_UNIT.fullmatch(cell)
+    if match is None or read_amount("1" + cell.removeprefix(match["number"])) is None:
+        return ""
+    return match["number"]
 
 
-def _count(table: Table, column: str, cell: str) -> float | None:
-    if not cell:
-        return None
-    value = table.number(re.sub(r"^1 ?[:/] ?|[xX]$", "", cell) if column == "dilution" else cell)
-    if column == "dilution" and value < 1:
-        raise ValueError("below 1. Give the dilution as a fold, such as 1000.")
-    if not 0 <= value < 1e15 or (column == "cells_plated" and value == 0):
+def _date_numbers(batch: str) -> tuple[int, ...]:
+    """The day, the month and the year without its century, sorted, since nothing says which is which."""
+    numbers = []
+    for field in re.findall(rf"\d+|{'|'.join(MONTHS)}", batch.upper()):
+        if field in MONTHS:
+            numbers.append(MONTHS.index(field) + 1)
+        else:
+            numbers.append(int(field[-2:]))
+    return tuple(sorted(numbers))
+
+
+def _shape(batch: str) -> str:
+    """01/02/2024 and 02/01/2024 have one shape, and so are two days."""
+    return re.sub(r"\d", "0", batch)
+
+
+def _read_count(table: Table, column: str, cell: str) -> float:
+    """Raises ValueError with the end of a sentence that starts with the cell."""
+    if column == "dilution":
+        # 1:1000, 1/1000 and 1000x are all a thousandfold.
+        value = table.number(re.sub(r"^1 ?[:/] ?|[xX]$", "", cell))
+        if value < 1:
+            raise ValueError("below 1. Give the dilution as a fold, such as 1000.")
+    else:
+        value = table.number(cell)
+    if not 0 <= value < _IMPOSSIBLE_COUNT or (column == "cells_plated" and value == 0):
         raise ValueError("which no plate can give. Correct it, or leave the cell empty.")
     return value
-
-
-def _batch_problems(batches: dict[int, str]) -> list[str]:
-    """One day under two names would be validated against itself."""
-    if any(batches.values()) and not all(batches.values()):
-        return [f"row {row}: batch is empty, while others have one. Fill it in." for row in batches if not batches[row]]
-    seen: dict[tuple[int, ...], str] = {}
-    problems = []
-    for batch in dict.fromkeys(batches.values()):
-        parts = re.findall(r"\d+|" + "|".join(_MONTHS), batch.lower())
-        if len(parts) == 3:
-            day = tuple(sorted(int(part) % 100 if part.isdigit() else _MONTHS.index(part) + 1 for part in parts))
-            other = seen.setdefault(day, batch)
-            if re.sub(r"\d", "0", other) != re.sub(r"\d", "0", batch):
-                problems.append(f'are the batches "{other}" and "{batch}" one day? Write all dates the same way.')
-    return problems
-
-
-def read_sheet(table: Table, folder: Path, strict: bool) -> list[Entry]:
-    """All problems are raised at once. `strict` adds those that matter only in training, such as a missing file."""
-    columns = [_column(heading) for heading in table.header]
-    problems = _heading_problems(columns)
-    files = _Folder(folder)
-    entries: dict[int, Entry] = {}
-    first_row: dict[object, int] = {}
-    batch_names: dict[str, str] = {}
-    written_counts = []
-    for number, cells in islice(table.rows(), MAX_ROWS + 1):
-        row = {column: cell.strip() for column, cell in zip(columns, cells, strict=True) if column}
-        values: dict[str, Any] = {}
-        for column in (*_CHOICES, *_COUNTS):
-            cell = row.get(column, "")
-            try:
-                if column in _COUNTS:
-                    values[column.removesuffix("_percent")] = _count(table, column, cell)
-                else:
-                    values[column] = _CHOICES[column][0][cell.lower()]
-            except KeyError:
-                problems.append(f'row {number}: {column} is "{cell}". Write {_CHOICES[column][1]}, or leave it empty.')
-            except ValueError as error:
-                problems.append(f'row {number}: {column} is "{cell}", {error}')
-        if not row["file"]:
-            problems.append(f"row {number}: file is empty. Name the sample's file, or delete the row.")
-            continue
-        path, well, batch = files.find(row["file"]), row.get("well", ""), " ".join(row.get("batch", "").split())
-        if strict and not path.is_file():
-            problems.append(f"row {number}: {row['file']} was not found. Give its path from the sheet's folder.")
-        elif (
-            strict and (first := first_row.setdefault((path.resolve(), well_position(well) or well), number)) != number
-        ):
-            problems.append(f"row {number}: {row['file']} is listed twice, first in row {first}. Keep one.")
-        written_counts.append(row.get("cfu_percent", ""))
-        entries[number] = Entry(
-            row["file"].replace("\\", "/"),
-            path.absolute(),
-            well,
-            batch=batch_names.setdefault(batch.casefold(), batch),
-            condition={column: cell for column, cell in row.items() if column not in _COLUMNS},
-            **values,
-        )
-    counts = [entry.cfu for entry in entries.values() if entry.cfu is not None]
-    if strict and counts and 0 < max(counts) <= 1.5 and not all("%" in cell for cell in written_counts if cell):
-        problems.append(
-            f"cfu_percent runs only from {min(counts):g} to {max(counts):g}. Are these fractions? If so, multiply "
-            'them by 100. If they are percentages, write them with the sign, as in "0.5%".'
-        )
-    if strict or any(entry.reference for entry in entries.values()):
-        problems += _batch_problems({number: entry.batch for number, entry in entries.items()})
-    if not problems and not 0 < len(entries) <= MAX_ROWS:
-        problems.append(f"a sheet needs from 1 to {MAX_ROWS:,} rows under its header, one for each sample.")
-    if problems:
-        raise InputError("\n".join(f"{table.name}{',' if p.startswith('row') else ':'} {p}" for p in problems))
-    return _with_plain_numbers(table, list(entries.values()))
-
-
-def _with_plain_numbers(table: Table, entries: list[Entry]) -> list[Entry]:
-    """Doses and times with decimal commas get points, like the rest of our output."""
-
-    def plain(cell: str) -> str:
-        try:
-            return f"{table.number(cell):.12g}" if "," in cell and "%" not in cell else cell
-        except ValueError:
-            return cell
-
-    return [replace(entry, condition={key: plain(cell) for key, cell in entry.condition.items()}) for entry in entries]

@@ -9,7 +9,6 @@ import numpy as np
 
 from scattergate.errors import InputError, ScattergateError, listed
 from scattergate.files.channels import scatter, without_log_copies
-from scattergate.files.conditions import with_derived_counts
 from scattergate.files.entry import Entry
 from scattergate.files.inputs import read_inputs
 from scattergate.files.sample import Parent, Sample, parent_mask
@@ -46,9 +45,8 @@ def gather(
     sources: Any, channels: Sequence[str] | None, parent: Parent | None, source: LabelSource, progress: Progress
 ) -> Experiment:
     inputs = read_inputs(sources, strict=True)
-    entries, count_notes = with_derived_counts(inputs.entries)
-    notes = [*map(input_note, inputs.notes), *count_notes]
-    opened = _with_batches(_open_all(entries), notes)
+    notes = list(map(input_note, inputs.notes))
+    opened = _open_all(list(inputs.entries))
     names = _choose_channels([sample for _, sample in opened], channels, notes)
     opened = _without_copies(opened, names, notes)
     masks = [parent_mask(parent, sample) for _, sample in progress(opened, len(opened), "Reading")]
@@ -83,14 +81,6 @@ def _open_all(entries: list[Entry]) -> list[tuple[Entry, Sample]]:
     if problems:
         raise InputError("\n".join(problems))
     return opened
-
-
-def _with_batches(opened: list[tuple[Entry, Sample]], notes: list[str]) -> list[tuple[Entry, Sample]]:
-    dates = {sample.date for _, sample in opened}
-    if any(entry.batch or entry.reference for entry, _ in opened) or len(dates) < 2 or "" in dates:
-        return opened
-    notes.append(f"No batches were given, so each of the files' {len(dates)} dates is one.")
-    return [(replace(entry, batch=sample.date), sample) for entry, sample in opened]
 
 
 def _choose_channels(samples: list[Sample], wanted: Sequence[str] | None, notes: list[str]) -> list[str]:

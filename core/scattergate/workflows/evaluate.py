@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from scattergate.errors import InputError, ScattergateError, listed
-from scattergate.files.conditions import aliquot_keys, with_derived_counts
+from scattergate.files.conditions import aliquot_keys
 from scattergate.files.entry import Entry
 from scattergate.files.inputs import read_inputs
 from scattergate.files.output import PathLike, Row, csv_bytes, percent, write_files
@@ -80,7 +80,7 @@ def evaluate(
     """Scores a model on a sheet, files or an event table. Labels are given as for `train`."""
     source = label_source(dye, label, live, live_gate)
     inputs = read_inputs(samples, strict=True)
-    entries, notes = with_derived_counts(inputs.entries)
+    entries = list(inputs.entries)
     if not source and all(entry.cfu is None for entry in entries):
         raise InputError(
             "There is nothing to score against. Give a sheet with counts, or --dye, --label or --live-gate."
@@ -113,7 +113,7 @@ def evaluate(
         "Evaluation",
         model,
         _verdict(rows, metrics, labels),
-        [*map(input_note, inputs.notes), *notes],
+        list(map(input_note, inputs.notes)),
         rows,
         [(entry, sample.well if sample else "") for _, entry, _, sample in assessed],
         clouds_of([(item.tube.name, item.tube.events, item.p_class[:, 0]) for item in gated]),

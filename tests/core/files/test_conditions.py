@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
-from scattergate.files.conditions import amounts
+from scattergate.files.conditions import aliquot_keys, amounts, plate
+from scattergate.files.entry import Entry
 
 
 @pytest.mark.parametrize(
@@ -39,3 +42,31 @@ def test_a_columns_amounts_are_on_one_scale(cells, values):
 )
 def test_names_and_mixed_kinds_are_not_amounts(cells):
     assert amounts(cells) is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_alike"),
+    [
+        ("1", "1.0", True),
+        ("1M", "1000 mM", True),
+        ("0.1 M", "100mM", True),
+        ("60 min", "1 h", True),
+        ("0", "0 mM", True),
+        ("1M", "1mM", False),
+        ("20mM", "20MM", False),
+        ("1 h", "1 min", False),
+    ],
+)
+def test_tubes_share_a_plate_and_a_culture_when_their_amounts_are_equal(first, second, are_alike):
+    tubes = [Entry("a", Path(), cfu=0, condition={"treatment": cell}) for cell in (first, second)]
+    cultures = aliquot_keys(tubes)
+    assert (cultures[0] == cultures[1]) == are_alike
+    assert (plate(tubes[0]) == plate(tubes[1])) == are_alike
+
+
+def test_a_tubes_dye_and_number_do_not_part_it_from_its_aliquot():
+    stained = Entry("a", Path(), condition={"strain": "WT", "dye": "PI", "tube": "1"})
+    unstained = Entry("b", Path(), stained=False, condition={"strain": "wt", "dye": "", "tube": "2"})
+    other = Entry("c", Path(), condition={"strain": "hog1", "dye": "PI", "tube": "3"})
+    keys = aliquot_keys([stained, unstained, other])
+    assert keys[0] == keys[1] != keys[2]

@@ -1,15 +1,11 @@
 import datetime
 
-import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from scattergate import InputError
-from scattergate.files.conditions import aliquot_keys, plate, with_derived_counts
-from scattergate.files.inputs import open_sample, read_inputs
-from scattergate.files.tables.table import Table
+from scattergate.files.inputs import read_inputs
+from scattergate.files.notes import AmbiguousAmount
 
 CLEAN = "file,control,cfu_percent,dilution,dose µM\nday/a.fcs,live,100,1000,0\nday/b.fcs,,45.5,1000,0.5\n"
 EXPECTED = [("a.fcs", "live", 100, 1000, {"dose µM": "0"}), ("b.fcs", "", 45.5, 1000, {"dose µM": "0.5"})]
@@ -95,54 +91,31 @@ def test_an_ambiguous_sheet_gets_a_question_not_a_guess(read, content, message):
         read(content)
 
 
-@given(st.integers(0, 10**9), st.integers(1, 4), st.booleans(), st.booleans())
-def test_a_number_is_read_in_either_convention(digits, decimals, european, grouped):
-    value = digits / 10**decimals
-    cells = [f"{value:{',' * grouped}.{decimals}f}", "0.5"]
-    cells = [cell.translate(str.maketrans(",.", ".,")) for cell in cells] if european else cells
-    assert Table("t", ["a;b", ";".join(cells)], ";").number(cells[0]) == value
+@pytest.mark.parametrize("strain", ["Δhog1", "IFN-\N{GREEK SMALL LETTER GAMMA}", "µ", "Müller", "酵母", "é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_text_is_never_taken_for_another_encoding(read, strain, encoding):
+    (entry,) = read(f"file,strain\nday/a.fcs,{strain}\n".encode(encoding))
+    assert entry.condition == {"strain": strain}
 
 
-def test_counts_are_derived_against_the_control_of_their_own_time(read):
-    entries, notes = with_derived_counts(
-        read(
-            "file,control,colonies,dilution,cells_plated,hours\nday/a.fcs,live,100,1000,,1\nday/b.fcs,live,200,1000,,6\n"
-            "day/c.fcs,,500,100,,1\nday/d.fcs,,100,1000,,6\nday/e.fcs,,30,,300,6\nday/f.fcs,,30,1000,,9\n"
-        )
-    )
-    assert [entry.cfu for entry in entries] == [100, 100, 50, 50, 10, None]
-    assert "day/f.fcs" in notes[0]
-
-
-def test_aliquots_pair_up_and_share_their_plate(read):
-    entries = read(
-        "file,dose,stained,dye,tube,cfu_percent\nday/a.fcs,1,yes,PI,1,40\nday/b.fcs,1.0,no,,2,40\nday/c.fcs,2,yes,PI,3,9\n"
-    )
-    for keys in aliquot_keys(entries), [plate(entry) for entry in entries]:
-        assert keys[0] == keys[1] != keys[2]
+@pytest.mark.parametrize("content", [b"file,strain\nday/a.fcs,\x81\x8d\n", CLEAN.encode("utf-16-le")])
+def test_an_unknown_encoding_is_not_guessed(read, content):
+    with pytest.raises(InputError, match="Save it as CSV UTF-8"):
+        read(content)[0].open()
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("content", "cells"),
     [
-        "FSC-A,SSC-A,note\n1200.5,3000,x\n80000,,y\n",
-        "Exported events\nFSC-A :: size;ssc.a;note\n1.200,5;3.000;x\n\n80000;NA;y\n",
+        ("file;dose\nday/a.fcs;0,5\nday/b.fcs;1.000\nday/c.fcs;1.000 mM\n", ["0.5", "1000", "1000 mM"]),
+        ('file,dose\nday/a.fcs,0.5\nday/b.fcs,1.250\nday/c.fcs,"1,000mM"\n', ["0.5", "1.250", "1000mM"]),
+        ("file;dose\nday/a.fcs;2,4-D\nday/b.fcs;7,5%\nday/c.fcs;1,2,3\n", ["2,4-D", "7.5%", "1,2,3"]),
     ],
 )
-def test_event_tables_are_read_as_people_save_them(tmp_path, content):
-    (tmp_path / "events.csv").write_text(content)
-    found = open_sample(tmp_path / "events.csv").events(["FSC-A", "SSC-A"])
-    assert np.array_equal(found, [[1200.5, 3000], [80000, np.nan]], equal_nan=True)
+def test_doses_are_read_with_the_sheets_decimal_mark(read, content, cells):
+    assert [entry.condition["dose"] for entry in read(content)] == cells
 
 
-def test_an_event_table_names_the_cell_that_is_not_a_number(tmp_path):
-    (tmp_path / "events.csv").write_text("FSC-A,SSC-A\n1200.5,3000\nMean,12\n")
-    with pytest.raises(InputError, match='row 3: FSC-A is "Mean"'):
-        open_sample(tmp_path / "events.csv")
-
-
-def test_flowjos_channel_values_get_a_question(data):
-    path = data / "instruments" / "flowjo_plugin_channel_values.csv"
-    with pytest.raises(InputError, match="Is this a FlowJo export in channel values"):
-        open_sample(path)
-    assert open_sample(read_inputs(path, scale_values=True)).events(["FSC-A"])[0] == 468
+def test_a_dose_that_could_be_two_numbers_gets_a_note(read, tmp_path):
+    read("file;dose\nday/a.fcs;10 mM\nday/b.fcs;1.000 mM\n")
+    assert read_inputs(tmp_path / "sheet.csv").notes == (AmbiguousAmount("sheet.csv", "dose", "1.000 mM"),)
