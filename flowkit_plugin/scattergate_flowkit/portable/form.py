@@ -4,140 +4,143 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-import flowkit
 import numpy as np
 import pandas as pd
-from flowkit import gates
 
 from scattergate.errors import InputError
 from scattergate.files.sample import MemorySample, Sample
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.gating import members
-from scattergate_flowkit.hierarchy.linear_units import Scale, linear_polygon
 from scattergate_flowkit.hierarchy.private import GatePath
-from scattergate_flowkit.hierarchy.tree import ROOT, Node, Tree, boolean
-from scattergate_flowkit.portable.mimic import Branch, fit_mimic
-
-_FIT_EVENTS = 80_000
-_SCORED_EVENTS = 20_000
-_FEWEST_EVENTS = 200
-_PIECES = 48
-_SPREAD = 0.75
+from scattergate_flowkit.hierarchy.tree import ROOT, Node, Tree
+from scattergate_flowkit.portable.branches import Branch, split_count
+from scattergate_flowkit.portable.mimic import fit_mimic
+from scattergate_flowkit.portable.polygons import Drawing, LogAxes
+from scattergate_flowkit.portable.settings import SAMPLING
 
 
 @dataclass(frozen=True)
 class Portable:
-    """`tree` reads log axes that run from `low` to `high`. The figures are from events not used to fit it."""
+    """A tree of lines that copies a gate, and how well it does on events that were not used to fit it.
+
+    Attributes:
+        tree: The lines.
+        axes: Those on which they are straight.
+        agreement: The share of scored events on which the polygons and the gate agree.
+        largest_shift: The most by which they differ in the share of one sample that they hold.
+        scored_events: How many events are behind those figures.
+    """
 
     tree: Branch
-    low: np.ndarray
-    high: np.ndarray
+    axes: LogAxes
     agreement: float = 0.0
     largest_shift: float = 0.0
     scored_events: int = 0
 
     @classmethod
     def fit(cls, gate: ScatterGate, samples: Sequence[tuple[Sample, np.ndarray]]) -> Self:
-        """Each sample comes with its parent's mask. Half of its events are kept back for scoring."""
+        """Fits the form to at most half of each sample's events, and scores it on others.
+
+        Args:
+            gate: The gate to copy.
+            samples: Each with the mask of the gate's parent.
+        """
         rng = np.random.default_rng(0)
-        fitting, scoring = [], []
-        for sample, mask in samples:
-            rows = np.flatnonzero(mask)
-            share = min(len(rows) // 2, _FIT_EVENTS // len(samples) + 1)
-            rows = np.sort(rng.choice(rows, min(len(rows), share + _SCORED_EVENTS), replace=False))
-            events = rng.permutation(sample.take(sample.model_columns(gate.model.channels), rows))
-            events = events[np.isfinite(events).all(axis=1)]
-            fitting.append(events[:share])
-            scoring += [events[share:]] if len(events) > share else []
-        events = np.concatenate([np.empty((0, len(gate.dimensions)), np.float32), *fitting])
-        if len(events) < _FEWEST_EVENTS // 2:
+        fitting = []
+        scoring = []
+        for sample, in_parent in samples:
+            fit_count = min(int(np.count_nonzero(in_parent)) // 2, SAMPLING.fit_events // len(samples) + 1)
+            events = _random_events(gate, sample, in_parent, fit_count + SAMPLING.scored_events, rng)
+            fitting.append(events[:fit_count])
+            if len(events) > fit_count:
+                scoring.append(events[fit_count:])
+        if sum(len(events) for events in fitting) < SAMPLING.fewest_events // 2:
             raise InputError(
-                f"The portable form is fitted to events, and needs {_FEWEST_EVENTS} in the parent. Add samples."
+                f"The portable form is fitted to events, and needs {SAMPLING.fewest_events} in the parent. Add samples."
             )
-        positive = np.where(events > 0, events, np.nan)
-        positive[:, np.isnan(positive).all(axis=0)] = 1
-        low, high = np.nanpercentile(positive, [0.02, 99.98], axis=0).astype(float) * [[0.8], [1.25]]
-        portable = cls(Branch(False), low, high)
-        points = _filled_out(portable._scaled(events), rng)
-        wanted = gate.members((low * (high / low) ** points).astype(np.float32))
-        return replace(portable, tree=fit_mimic(points.clip(0, 1), wanted)).scored(gate, scoring)
+
+        events = np.concatenate(fitting)
+        axes = LogAxes.around(events)
+        points = _filled_out(axes.points(events), rng)
+        tree = fit_mimic(points.clip(0, 1), gate.members(axes.raw(points)))
+        return cls(tree, axes).scored(gate, scoring)
 
     def scored(self, gate: ScatterGate, scoring: Sequence[np.ndarray]) -> Self:
-        """On each sample's events, by FlowKit and the polygons as they are written, not by the tree behind them."""
+        """With new figures, from FlowKit and the polygons as they are written, not from the tree behind them.
+
+        Args:
+            gate: The gate that was copied.
+            scoring: Each sample's events, as [n, channels] in the order of the model's channels.
+        """
         path = (*ROOT, gate.gate_name)
         drawn = self.replacing(Tree((Node(path, gate),)), path)
         events = np.concatenate(scoring)
-        ours = gate.members(events)
-        theirs = members(drawn, MemorySample(pd.DataFrame(events, columns=gate.get_dimension_ids())))[path]
-        differences = np.split(theirs.astype(int) - ours, np.cumsum([len(part) for part in scoring])[:-1])
-        shift = max(abs(float(part.mean())) for part in differences)
-        return replace(self, agreement=float(np.mean(ours == theirs)), largest_shift=shift, scored_events=len(events))
+        in_gate = gate.members(events)
+        in_polygons = members(drawn, MemorySample(pd.DataFrame(events, columns=gate.get_dimension_ids())))[path]
+
+        gained = in_polygons.astype(int) - in_gate
+        sample_ends = np.cumsum([len(sample_events) for sample_events in scoring])
+        shifts = [abs(float(part.mean())) for part in np.split(gained, sample_ends[:-1])]
+        agreement = float(np.mean(in_gate == in_polygons))
+        return replace(self, agreement=agreement, largest_shift=max(shifts), scored_events=len(events))
 
     @property
     def polygons(self) -> int:
-        return max(1, self.tree.splits)
+        """How many are written. A tree without splits needs one too."""
+        return max(1, split_count(self.tree))
 
     def __str__(self) -> str:
+        noun = "polygon" if self.polygons == 1 else "polygons"
         return (
-            f"{self.polygons} polygon{'s' * (self.polygons != 1)}, in agreement with the network on "
+            f"{self.polygons} {noun}, in agreement with the network on "
             f"{self.agreement:.1%} of {self.scored_events:,} events not used in the fit. "
             f"No sample's live percent moves by more than {100 * self.largest_shift:.1f} points."
         )
 
-    def _scale(self, channel: int) -> Scale:
-        low, high = self.low[channel], self.high[channel]
-        return lambda values: np.log(np.clip(values, low, high) / low) / np.log(high / low)
-
-    def _scaled(self, events: np.ndarray) -> np.ndarray:
-        return np.column_stack([self._scale(channel)(values.astype(float)) for channel, values in enumerate(events.T)])
-
     def replacing(self, tree: Tree, path: GatePath) -> Tree:
-        """The hierarchy with a Boolean gate in the place of ours, and its polygons beside it."""
-        channels = next(node.gate for node in tree.nodes if node.path == path).get_dimension_ids()
-        taken = {step for node in tree.nodes for step in node.path}
-        stem = path[-1]
-        while any(name.startswith(f"{stem}_part") for name in taken):
-            stem += "_"
-        helpers: list[Node] = []
-        kept: list[GatePath] = []
+        """A hierarchy with a Boolean gate in the place of ours, and its polygons beside it.
 
-        def grow(branch: Branch, here: GatePath) -> None:
-            if not branch.sides:
-                kept.extend([here] * branch.inside)
-                return
-            name = f"{stem}_part{sum(isinstance(node.gate, gates.PolygonGate) for node in helpers) + 1}"
-            dimensions = [flowkit.Dimension(channels[index]) for index in branch.pair]
-            vertices = linear_polygon(_half_plane(branch), [self._scale(index) for index in branch.pair], _PIECES)
-            helpers.append(Node((*here, name), gates.PolygonGate(name, dimensions, vertices)))
-            grow(branch.sides[1], (*here, name))
-            if branch.sides[0].sides or branch.sides[0].inside:
-                helpers.append(Node((*here, f"{name}_not"), boolean(f"{name}_not", "not", [(*here, name)])))
-                grow(branch.sides[0], (*here, f"{name}_not"))
+        Args:
+            tree: A hierarchy that has the gate which was copied.
+            path: Where that gate is.
+        """
+        gate = next(node.gate for node in tree.nodes if node.path == path)
+        drawing = Drawing(self.tree, self.axes, gate.get_dimension_ids(), path, _unused_prefix(tree, path[-1]))
+        nodes = [drawing.union if node.path == path else node for node in tree.nodes]
+        remarks = {**tree.remarks, path: f"Portable form: {self}"}
+        return replace(tree.with_nodes(drawing.parts + nodes), remarks=remarks)
 
-        # A gate that keeps all events or none still needs a polygon to refer to.
-        grow(self.tree if self.tree.sides else Branch(False, sides=(self.tree,) * 2), path[:-1])
-        union = boolean(path[-1], "or" if kept else "and", kept or [helpers[0].path] * 2)
-        union.gate_refs[0]["complement"] = not kept
-        nodes = [*helpers, *(Node(path, union) if node.path == path else node for node in tree.nodes)]
-        return replace(tree.with_nodes(nodes), remarks={**tree.remarks, path: f"Portable form: {self}"})
+
+def _random_events(
+    gate: ScatterGate, sample: Sample, in_parent: np.ndarray, most: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Finite events from the parent, in random order."""
+    rows = np.flatnonzero(in_parent)
+    chosen = np.sort(rng.choice(rows, min(len(rows), most), replace=False))
+    events = rng.permutation(sample.take(sample.model_columns(gate.model.channels), chosen))
+    return events[np.isfinite(events).all(axis=1)]
 
 
 def _filled_out(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Few events would let the tree learn them by heart. The network can label any number of points near them."""
-    extra = points[rng.integers(len(points), size=max(_FIT_EVENTS - len(points), 0))]
-    steps = points[rng.integers(len(points), size=len(extra))] - points[rng.integers(len(points), size=len(extra))]
-    return rng.permutation(np.vstack([points, extra + steps * _SPREAD * len(points) ** -0.2]))
+    missing = max(SAMPLING.fit_events - len(points), 0)
+
+    def random_points() -> np.ndarray:
+        return points[rng.integers(len(points), size=missing)]
+
+    origins = random_points()
+    # A difference of two events follows the channels' correlations, and Silverman's rule shortens it as events grow.
+    steps = random_points() - random_points()
+    made_up = origins + steps * SAMPLING.fill_spread * len(points) ** -0.2
+    return rng.permutation(np.vstack([points, made_up]))
 
 
-def _half_plane(branch: Branch) -> np.ndarray:
-    """The part of a square, a little larger than the scaled axes, that a split takes in."""
-    corners = np.array([[-0.01, -0.01], [1.01, -0.01], [1.01, 1.01], [-0.01, 1.01]])
-    heights = corners @ branch.line[:2] + branch.line[2]
-    vertices = []
-    for index in range(4):
-        before, here = heights[index - 1], heights[index]
-        if (before < 0) != (here < 0):
-            vertices.append(corners[index - 1] + (corners[index] - corners[index - 1]) * before / (before - here))
-        if here >= 0:
-            vertices.append(corners[index])
-    return np.array(vertices) if len(vertices) > 2 else np.array([[0.5, 0.5], [0.5, 0.6], [0.5, 0.7]])
+def _unused_prefix(tree: Tree, gate_name: str) -> str:
+    """For the polygons' names, so that none is a name that the hierarchy has."""
+    taken: set[str] = set()
+    for node in tree.nodes:
+        taken.update(node.path)
+    stem = gate_name
+    while any(name.startswith(f"{stem}_part") for name in taken):
+        stem += "_"
+    return f"{stem}_part"
