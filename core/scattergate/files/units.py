@@ -5,9 +5,9 @@ import unicodedata
 
 from msgspec import Struct
 
-NUMBER_AND_UNIT = re.compile(
-    r"(?P<number>[+-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?)(?P<space>\s*)(?P<unit>(?:[^\W\d_]|[%°/(]).*)?"
-)
+_NUMBER = r"[+-]?(?:\d(?:[\d.,]|[\s']\d{3}(?!\d))*|[.,]\d+)(?:[eE][+-]?\d+)?"
+_UNIT = r"(?:[^\W\d_]|[%°/(]).*"
+NUMBER_AND_UNIT = re.compile(rf"(?P<number>{_NUMBER})(?P<space>\s*)(?P<unit>{_UNIT})?")
 _PREFIXES = {"k": 1e3, "": 1.0, "d": 1e-1, "c": 1e-2, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
 _TAKE_A_PREFIX = {"M": "mol/L", "mol": "mol", "g": "g", "L": "L", "l": "L", "Gy": "Gy", "J": "J", "U": "U", "V": "V"}
 _SECONDS = {
@@ -55,7 +55,7 @@ def read_amount(cell: str, *, decimal_comma: bool = False) -> Amount | None:
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", match["number"]) and not decimal_comma:
         return None
     try:
-        number = float(match["number"].replace(",", "."))
+        number = float(re.sub(r"[\s']", "", match["number"]).replace(",", "."))
     except ValueError:
         return None
     unit = _unit(match["unit"] or "", spaced=bool(match["space"]))

@@ -14,6 +14,7 @@ from scattergate.files.entry import Entry
         (["5 \N{MICRO SIGN}M", "5\N{GREEK SMALL LETTER MU}M", "5 uM", "0.1 mmol/l"], [5, 5, 5, 100]),
         (["0,5 mM", "1,250 mM"], [0.5, 1.25]),
         (["500 ng/mL", "2 ug/ml", "1 mg/L"], [500, 2000, 1000]),
+        (["1\N{NO-BREAK SPACE}250 mM", "2'000 mM"], [1250, 2000]),
         (["0", "7.5%", "15 %"], [0, 7.5, 15]),
         (["37°C", "42 °C"], [37, 42]),
         (["0", "2 MOI", "10 MOI"], [0, 2, 10]),

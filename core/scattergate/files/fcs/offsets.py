@@ -25,12 +25,13 @@ class Room(Struct, frozen=True):
     Attributes:
         base: Where the data set starts in the file. All other offsets count from there.
         size: The bytes from there to the end of the file.
-        others: The segments that are not DATA, with TEXT first.
+        others: Supplemental TEXT and ANALYSIS.
     """
 
     file: BinaryIO
     base: int
     size: int
+    text: Span
     others: Sequence[Span]
 
     def read(self, start: int, stop: int) -> bytes:
@@ -45,7 +46,7 @@ class Room(Struct, frozen=True):
         """Whether the span lies in the file and clear of TEXT."""
         if events.first < HEADER_SIZE or events.end > self.size:
             return False
-        text = self.others[0]
+        text = self.text
         if events.first == text.last:
             # TEXT's own end is often one too high. If it is not, its last byte is the delimiter that closes it.
             delimiter = self.read(text.first, text.first + 1)
@@ -55,16 +56,15 @@ class Room(Struct, frozen=True):
 
     def nothing_before(self, events: Span) -> bool:
         """Whether only padding lies between the segment before and the span."""
-        ends = [span.end for span in self.others if span.first < events.first]
+        ends = [span.end for span in (self.text, *self.others) if span.first < events.first]
         start = max(ends, default=HEADER_SIZE)
         return self.is_blank(max(start, events.first - _LOOK_AHEAD), events.first)
 
     def nothing_after(self, events: Span) -> bool:
         """Whether only padding lies between the span and the next segment."""
-        return bool(_AFTER_EVENTS.match(self.read(events.end, self.next_segment(events))))
-
-    def next_segment(self, events: Span) -> int:
-        return min((span.first for span in self.others if span.first >= events.end), default=self.size)
+        starts = [span.first for span in (self.text, *self.others) if span.first >= events.end]
+        following = self.read(events.end, min(starts, default=self.size))
+        return bool(_AFTER_EVENTS.match(following))
 
 
 def count_events(total: str, stated: Sequence[Span], event_size: int) -> int:
@@ -123,15 +123,18 @@ class _Search(Struct, frozen=True):
             return set()
         return self._stated_rightly() or self._filling_the_room() or self._with_a_useless_end()
 
+    def _has_right_size(self, span: Span) -> bool:
+        """Many instruments are one byte off at the end."""
+        return abs(span.size - self.data_size) <= 1
+
     def _stated_rightly(self) -> set[int]:
-        """Spans of the right size. Many instruments are one byte off at the end."""
         starts = set()
         for span in self.stated:
-            if abs(span.size - self.data_size) <= 1 and self.room.can_hold(self.events_at(span.first)):
+            if self._has_right_size(span) and self.room.can_hold(self.events_at(span.first)):
                 starts.add(span.first)
         if len(starts) <= 1:
             return starts
-        snug = {start for start in starts if start in (self.room.others[0].end, self.room.size - self.data_size)}
+        snug = {start for start in starts if start in (self.room.text.end, self.room.size - self.data_size)}
         return snug or starts
 
     def _filling_the_room(self) -> set[int]:
@@ -150,10 +153,11 @@ class _Search(Struct, frozen=True):
 
     def _only_place_after_text(self) -> set[int]:
         """With no usable offset, the events must fill the rest of the file exactly, but for a checksum."""
-        if any(span.size == self.data_size and self.room.others[0].end <= span.first for span in self.stated):
+        after_text = self.room.text.end
+        if any(self._has_right_size(span) and span.first >= after_text for span in self.stated):
             # Offsets of the right size that run past the end are those of a file that was cut.
             return set()
-        events = self.events_at(self.room.others[0].end)
+        events = self.events_at(after_text)
         if self.room.size - events.end in (0, _CHECKSUM_SIZE):
             return {events.first}
         return set()

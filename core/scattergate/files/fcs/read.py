@@ -50,7 +50,7 @@ class FcsSample(Sample):
         stated = [self.header.data, span_in(self.keywords, "data")]
         self.layout = read_layout(self.keywords, stated)
         self.event_count = count_events(self.keywords.get("tot", ""), stated, self.layout.event_size)
-        room = Room(file, base, self.file_size - base, [self.header.text, *self._other_spans().values()])
+        room = Room(file, base, self.file_size - base, self.header.text, list(self._other_spans().values()))
         self._events = locate_events(room, stated, self.event_count, self.layout.event_size)
 
         self.scales = read_scales(self.keywords, self.layout)

@@ -11,14 +11,15 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def _number_pattern(decimal_mark: str, thousands_mark: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}([{thousands_mark} ']\d{{3}})+"
+    # One separator throughout, or the decimals of 24 438,463 would pass for a third group.
+    grouped = rf"[1-9]\d{{0,2}}(?P<separator>[{thousands_mark} '])\d{{3}}((?P=separator)\d{{3}})*"
     return re.compile(rf"[+-]?(\d*|{grouped})([{decimal_mark}]\d*)?([eE][+-]?\d+)?")
 
 
 _PATTERNS = {POINT: _number_pattern(POINT, COMMA), COMMA: _number_pattern(COMMA, POINT)}
 
 
-def without_dress(cell: str) -> str:
+def bare_number(cell: str) -> str:
     """A cell without its percent sign, the quote that makes it text, and typographic signs."""
     text = cell.replace("\N{MINUS SIGN}", "-").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     return " ".join(text.split()).lstrip("'").rstrip("% ")

@@ -86,7 +86,8 @@ def _decoded(content: bytes, name: str) -> str:
 
     decoding = UnicodeDammit(content, user_encodings=_ENCODINGS)
     text = decoding.unicode_markup or ""
-    if decoding.original_encoding == _ANY_BYTES or "\0" in text.rstrip("\0"):
+    is_unmarked_utf16 = "\0" in text[:2]
+    if decoding.original_encoding == _ANY_BYTES or is_unmarked_utf16:
         raise InputError(f"{name} is not text in a known encoding. Save it as CSV UTF-8.")
     return text
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from scattergate.errors import InputError
-from scattergate.files.tables.numbers import COMMA, POINT, is_ambiguous, possible_marks, with_point, without_dress
+from scattergate.files.tables.numbers import COMMA, POINT, bare_number, is_ambiguous, possible_marks, with_point
 
 _ROWS_THAT_SHOW_THE_MARK = 1000
 # Spreadsheets separate by semicolons where the comma is the decimal mark.
@@ -75,7 +75,7 @@ class Table:
         has_commas = False
         for _, cells in islice(self.rows(), _ROWS_THAT_SHOW_THE_MARK):
             for cell in cells:
-                marks = possible_marks(without_dress(cell))
+                marks = possible_marks(bare_number(cell))
                 if len(marks) == 1:
                     shown.add(marks[0])
                 if COMMA in cell:
@@ -109,7 +109,7 @@ class Table:
         Args:
             cell: With either decimal mark, and perhaps thousands separators or a percent sign.
         """
-        text = without_dress(cell)
+        text = bare_number(cell)
         marks = [self._mark_for_ambiguous(text)] if is_ambiguous(text) else possible_marks(text)
         try:
             return float(with_point(text, marks[0]))
