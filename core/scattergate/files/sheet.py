@@ -14,7 +14,7 @@ from scattergate.files.entry import Entry
 from scattergate.files.notes import AmbiguousAmount, FilesFoundBesideSheet, InputNote
 from scattergate.files.sheet_columns import COLUMNS, column_name, heading_problems
 from scattergate.files.sheet_paths import find_files, is_file, plain_name
-from scattergate.files.tables.numbers import COMMA, POINT, is_ambiguous
+from scattergate.files.tables.numbers import POINT, is_ambiguous
 from scattergate.files.tables.table import Table
 from scattergate.files.units import NUMBER_AND_UNIT, read_amount
 from scattergate.files.wells import well_key
@@ -140,7 +140,8 @@ class _SheetReader:
         cell = row[column]
         written = _number_of_amount(cell)
         could_have_thousands = is_ambiguous(written) and self._table.decimal_mark != POINT
-        if COMMA not in written and not could_have_thousands:
+        has_separator = re.search(r"[,'\s]", written)
+        if not has_separator and not could_have_thousands:
             return cell
         try:
             number = self._table.number(written)

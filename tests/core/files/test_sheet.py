@@ -59,6 +59,16 @@ def test_a_workbook_gives_its_percent_cells_and_dates_as_shown(read, tmp_path):
     assert (entry.cfu, entry.batch) == (45.125, "2024-02-14")
 
 
+def test_a_cell_that_is_merged_over_rows_counts_for_each(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["file", "hours"], ["day/a.fcs", 1], ["day/b.fcs"], ["day/c.fcs", 6], ["day/d.fcs"], ["day/e.fcs"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.active.merge_cells("B4:B5")
+    book.save(tmp_path / "sheet.xlsx")
+    assert [entry.condition["hours"] for entry in read(None, "sheet.xlsx")] == ["1", "1", "6", "6", ""]
+
+
 def test_all_of_a_sheets_problems_come_at_once(read):
     with pytest.raises(InputError) as caught:
         read("file,control,cfu_percent\nday/a.fcs,alive,n/d\nday/gone.fcs,,-3\nday/a.fcs,,5\n,,5\n")
@@ -109,6 +119,7 @@ def test_an_unknown_encoding_is_not_guessed(read, content):
     [
         ("file;dose\nday/a.fcs;0,5\nday/b.fcs;1.000\nday/c.fcs;1.000 mM\n", ["0.5", "1000", "1000 mM"]),
         ('file,dose\nday/a.fcs,0.5\nday/b.fcs,1.250\nday/c.fcs,"1,000mM"\n', ["0.5", "1.250", "1000mM"]),
+        ("file;dose\nday/a.fcs;1 250\nday/b.fcs;2 500,5 mM\n", ["1250", "2500.5 mM"]),
         ("file;dose\nday/a.fcs;2,4-D\nday/b.fcs;7,5%\nday/c.fcs;1,2,3\n", ["2,4-D", "7.5%", "1,2,3"]),
     ],
 )

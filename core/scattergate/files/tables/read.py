@@ -2,15 +2,12 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from scattergate.errors import InputError
 from scattergate.extras import require
-from scattergate.files.tables.numbers import cell_text
 from scattergate.files.tables.table import Table
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -94,32 +91,6 @@ def _decoded(content: bytes, name: str) -> str:
 
 def _worksheets(content: bytes, name: str) -> list[Table]:
     require("report", "Reading .xlsx")
-    import zipfile
+    from scattergate.files.tables.workbook import read_worksheets
 
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked_size = sum(member.file_size for member in archive.infolist())
-        if unpacked_size > MAX_TABLE_BYTES:
-            raise ValueError(f"it unpacks to more than {MAX_TABLE_BYTES:,} bytes")
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        return [Table(name, _worksheet_rows(worksheet)) for worksheet in book.worksheets]
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise InputError(f"{name} cannot be read as a workbook ({error}). Save it again as .xlsx or CSV.") from error
-
-
-def _worksheet_rows(worksheet: Any) -> list[list[str]]:
-    # Some programs write a wrong size, beyond which rows would be lost.
-    worksheet.reset_dimensions()
-    rows = []
-    for cells in worksheet.iter_rows():
-        rows.append([_as_shown(cell) for cell in cells])
-    return rows
-
-
-def _as_shown(cell: Any) -> str:
-    """A workbook stores 45% as 0.45. A percent sign that its format quotes or escapes is only decoration."""
-    if isinstance(cell.value, int | float) and re.search(r'(?<!["\\])%', cell.number_format):
-        return cell_text(100.0 * cell.value) + "%"
-    return cell_text(cell.value)
+    return read_worksheets(content, name, MAX_TABLE_BYTES)
