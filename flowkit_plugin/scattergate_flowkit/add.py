@@ -1,70 +1,56 @@
 """Adding the gate to a FlowKit Session, Workspace or GatingStrategy."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import flowkit
 
 from scattergate import Model
-from scattergate.errors import InputError, ScattergateError, ScattergateWarning, listed
-from scattergate.files.channels import bare
+from scattergate.errors import InputError, ScattergateWarning, listed
 from scattergate.files.output import Row
 from scattergate.files.sample import MemorySample, Sample
-from scattergate.model.assess import assess, empty_row
+from scattergate.reason import Reason
+from scattergate_flowkit.checks import cautions, channels_as_recorded, check_sample, training_parent, with_status
 from scattergate_flowkit.drawn import DrawnGate
-from scattergate_flowkit.gate_file import GateFile, Hierarchy
+from scattergate_flowkit.flowjo.controls import COMPENSATION, is_compensation_control
+from scattergate_flowkit.flowjo.counts import Hierarchy
+from scattergate_flowkit.flowjo.stock import suspect_gates
+from scattergate_flowkit.gate_file import GateFile
 from scattergate_flowkit.hierarchy import private
 from scattergate_flowkit.hierarchy.gate import ScatterGate
-from scattergate_flowkit.hierarchy.gating import gate_channels
+from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.private import GatePath
-from scattergate_flowkit.hierarchy.tree import GateName, Insertion, Tree, path_text
+from scattergate_flowkit.hierarchy.tree import GateName, Tree
+from scattergate_flowkit.reasons import MisreadByFlowKit, SamplesFailed, SamplesLackParent, SamplesUnfamiliar
+from scattergate_flowkit.wording import lines, worded
 
-COMPENSATION = "Compensation"
+_FAILED = ("refused", "error")
 
-
-def loaded_samples(target: Any) -> dict[str, Sample]:
-    ids = [] if isinstance(target, flowkit.GatingStrategy) else target.get_sample_ids()
-    return {sample_id: MemorySample(target.get_sample(sample_id)) for sample_id in ids}
-
-
-def checked(model: Model, sample: Sample, tree: Tree, parent: GatePath, allow_unfamiliar: bool = False) -> Row:
-    try:
-        return assess(model, sample, DrawnGate(GateFile("", [Hierarchy(tree)], False), parent), allow_unfamiliar)
-    except ScattergateError as error:
-        return empty_row(sample.name, "error", str(error))
+Owner = str | None
+"""Whose hierarchy it is: a Workspace's sample, by its id, or None where all samples share one."""
 
 
-def cautions(model: Model, before: Tree, plan: Insertion) -> list[str]:
-    """What a user should know about where the gate now sits."""
-    found = []
-    trained = model.card.parent.path if model.card.parent else []
-    if list(plan.path[1:-1]) != trained:
-        found.append(
-            f"The model was trained in {'/'.join(trained) or 'all events'}, but its parent here is "
-            f"{path_text(plan.path[:-1])}. Its validation does not hold for another population."
-        )
-    if outside := plan.affected_outside(before):
-        found.append(
-            f"Boolean gates that refer to moved gates may change their counts: {listed(map(path_text, outside))}."
-        )
-    dyes = set(map(bare, model.card.provenance.dyes))
-    on_dye = [
-        n.path for n in before.nodes if n.path != plan.replaced and dyes & set(map(bare, gate_channels(n.gate, before)))
-    ]
-    if on_dye:
-        found.append(
-            f"These gates still read the training dye's channel, {listed(model.card.provenance.dyes)}, and will "
-            f"be wrong without the dye: {listed(path_text(plan.move(path)) for path in on_dye)}. "
-            "Replace or remove them."
-        )
-    return found
+@dataclass(frozen=True)
+class _Request:
+    """The arguments of `add_gate` that say which gate goes where."""
+
+    model: Model
+    parent: GateName
+    name: str
+    adopt_children: bool
+    replace: GateName
+    cell_class: str
 
 
-def spelling(model: Model, samples: Iterable[Sample]) -> list[str]:
-    """The model's channels as the samples name them, where they agree."""
-    found = {tuple(sample.channels[index] for index in sample.model_columns(model.channels)) for sample in samples}
-    return list(found.pop()) if len(found) == 1 else model.channels
+@dataclass
+class _Addition:
+    """All that `add_gate` will do and say, worked out before it changes anything."""
+
+    new_trees: dict[Owner, Tree] = field(default_factory=dict)
+    rows: list[Row] = field(default_factory=list)
+    reasons: list[Reason] = field(default_factory=list)
 
 
 def add_gate(
@@ -78,91 +64,179 @@ def add_gate(
     group: str | None = None,
     cell_class: str = "live",
 ) -> list[Row]:
-    """Puts the model's gate under `parent`, in place, and returns the checks of the samples that are loaded.
+    """Puts the model's gate into a hierarchy, in place.
 
-    `parent` is a name or a path, and defaults to the model's own. `adopt_children` moves the parent's children under
-    the new gate, and `replace` removes a gate and does so with its children. `group` limits it to a Workspace's sample
-    group. Unfamiliar samples are gated and named in a warning. Refused ones are never gated.
+    Unfamiliar samples are gated, and named in a warning. Refused ones are never gated.
+
+    Args:
+        target: A FlowKit Session, Workspace or GatingStrategy.
+        model: A trained or loaded model.
+        parent: A name or a path. The default is the population that the model was trained in.
+        name: The new gate's.
+        adopt_children: Whether the parent's children move under the new gate.
+        replace: A gate to remove. Its children move under the new gate.
+        group: The only sample group of a Workspace that gets the gate.
+        cell_class: Which of a three-class model's classes the gate holds.
+
+    Returns:
+        The checks of the samples that are loaded, as in summary.csv.
     """
-    strategies, samples = private.strategies(target), loaded_samples(target)
-    parent = parent if parent is not None or not model.card.parent else model.card.parent.path[-1]
-    if isinstance(target, flowkit.Workspace):
-        strategies = {key: strategies[key] for key in _chosen_samples(target, group)}
-    elif group is not None:
-        raise InputError("Only a Workspace has sample groups. Leave out group, or make a Session of those samples.")
-    trees = {key: Tree.of(strategy) for key, strategy in strategies.items()}
-    having = {key: tree for key, tree in trees.items() if tree.matches(parent)}
-    if not having:
-        next(iter(trees.values())).find(parent)  # It raises, and lists the gates that there are.
-    lacking = [key for key in trees if key not in having]
-    messages = [f"Without the parent {parent}, left as they were: {listed(lacking)}."] if lacking else []
-    rows, changed = [], {}
-    for key, tree in having.items():
-        plan = Insertion.plan(tree, tree.find(parent), name, adopt_children, tree.find(replace) if replace else None)
-        own = samples if key is None else {key: samples[key]} if key in samples else {}
-        checks = [
-            checked(model, sample, tree.for_sample(sample_id), plan.path[:-1]) for sample_id, sample in own.items()
-        ]
-        rows += checks
-        unusable = [row for row in checks if row["status"] in ("refused", "error")]
-        if unusable and key is None:
-            raise InputError(f"The gate was not added: a Session gates all its samples alike.\n{_failures(unusable)}")
-        if not unusable:
-            changed[key] = plan.apply(tree, ScatterGate(name, model, cell_class, spelling(model, own.values())))
-            messages += cautions(model, tree, plan)
-    if not changed:
-        raise InputError(f"The gate was not added: every sample failed the checks.\n{_failures(rows)}")
-    for key, tree in changed.items():
-        private.plant(strategies[key], tree.nodes)
-    private.forget_results(target, [key for key in samples if key in changed or None in changed])
+    if not isinstance(model, Model):
+        raise InputError(f"model={model!r} is not a model. Open a model's file with scattergate.load first.")
+    strategies = private.strategies(target)
+    samples = loaded_samples(target)
+    trees = {owner: Tree.of(strategies[owner]) for owner in _chosen_owners(target, group)}
+    addition = _work_out(_Request(model, parent, name, adopt_children, replace, cell_class), trees, samples)
+    misread = _misread_by_flowkit(target, trees, samples)
 
-    if unusable := [row for row in rows if row["status"] in ("refused", "error")]:
-        messages.append(f"These samples failed the checks, and were left as they were:\n{_failures(unusable)}")
-    if unfamiliar := [row for row in rows if row["status"] == "unfamiliar"]:
-        messages.append(
-            f"These samples are gated, but are unfamiliar. Do not trust their counts:\n{_failures(unfamiliar)}"
-        )
-    for message in dict.fromkeys(messages):
-        warnings.warn(message, ScattergateWarning, stacklevel=2)
-    return rows
+    for owner, tree in addition.new_trees.items():
+        private.plant(strategies[owner], tree.nodes)
+        private.forget_results(target, _samples_of(owner, samples))
+    for reason in dict.fromkeys(addition.reasons + misread):
+        warnings.warn(worded(reason), ScattergateWarning, stacklevel=2)
+    return addition.rows
 
 
-def _failures(rows: list[Row]) -> str:
-    return "\n".join(f"{row['file']}: {row['status']}. {row['note']}" for row in rows)
+def _work_out(request: _Request, trees: Mapping[Owner, Tree], samples: Mapping[str, Sample]) -> _Addition:
+    addition = _Addition()
+    parents = _parents(request, trees)
+    lacking = tuple(str(owner) for owner in trees if owner not in parents)
+    if lacking:
+        wanted = request.parent if request.parent is not None else training_parent(request.model)
+        addition.reasons.append(SamplesLackParent(wanted if isinstance(wanted, str) else "/".join(wanted), lacking))
+
+    for owner, parent in parents.items():
+        _add_to_tree(addition, request, owner, trees[owner], parent, _samples_of(owner, samples))
+
+    failures = with_status(addition.rows, *_FAILED)
+    if failures and None in trees:
+        raise InputError(f"The gate was not added: a Session gates all its samples alike.\n{lines(failures)}")
+    if not addition.new_trees:
+        raise InputError(f"The gate was not added: every sample failed the checks.\n{lines(failures)}")
+    if failures:
+        addition.reasons.append(SamplesFailed(failures))
+    unfamiliar = with_status(addition.rows, "unfamiliar")
+    if unfamiliar:
+        addition.reasons.append(SamplesUnfamiliar(unfamiliar))
+    return addition
 
 
-def _chosen_samples(workspace: flowkit.Workspace, group: str | None) -> list[str]:
-    groups = workspace.get_sample_groups()
+def _add_to_tree(
+    addition: _Addition, request: _Request, owner: Owner, tree: Tree, parent: GatePath, samples: Mapping[str, Sample]
+) -> None:
+    model = request.model
+    replaced = tree.find(request.replace) if request.replace else None
+    plan = Insertion.plan(tree, parent, request.name, request.adopt_children, replaced)
+    rows = [_check(model, sample, tree.for_sample(sample_id), parent) for sample_id, sample in samples.items()]
+    addition.rows += rows
+    if with_status(rows, *_FAILED):
+        return
+    gate = ScatterGate(request.name, model, request.cell_class, channels_as_recorded(model, samples.values()))
+    addition.new_trees[owner] = plan.apply(tree, gate)
+    addition.reasons += cautions(model, tree, plan)
+
+
+def _parents(request: _Request, trees: Mapping[Owner, Tree]) -> dict[Owner, GatePath]:
+    """The parent in each hierarchy that has it. If none has, the error lists the gates of the first."""
+    names = {owner: _parent_name(tree, request.model, request.parent) for owner, tree in trees.items()}
+    having = [owner for owner, tree in trees.items() if tree.matches(names[owner])]
+    return {owner: trees[owner].find(names[owner]) for owner in having or trees}
+
+
+def _parent_name(tree: Tree, model: Model, parent: GateName) -> GateName:
+    if parent is not None:
+        return parent
+    return tree.name_for(training_parent(model))
+
+
+def _check(model: Model, sample: Sample, tree: Tree, parent: GatePath) -> Row:
+    return check_sample(model, sample, DrawnGate(GateFile("the hierarchy", [Hierarchy(tree)]), parent))
+
+
+def _samples_of(owner: Owner, samples: Mapping[str, Sample]) -> Mapping[str, Sample]:
+    if owner is None:
+        return samples
+    return {owner: samples[owner]} if owner in samples else {}
+
+
+def _chosen_owners(target: Any, group: str | None) -> list[Owner]:
+    if not isinstance(target, flowkit.Workspace):
+        if group is not None:
+            raise InputError("Only a Workspace has sample groups. Leave out group, or make a Session of those samples.")
+        return [None]
+    groups = target.get_sample_groups()
     if group is not None and group not in groups:
         raise InputError(f'The workspace has no group "{group}". It has {listed(groups)}.')
-    controls = workspace.get_sample_ids(COMPENSATION, False) if COMPENSATION in groups and group != COMPENSATION else []
-    if chosen := [key for key in workspace.get_sample_ids(group, False) if key not in controls]:
-        return chosen
-    raise InputError(
-        "The workspace, or that group, has no loaded samples but compensation controls. Load its FCS files."
-    )
+    controls = set() if group == COMPENSATION else _compensation_controls(target)
+    chosen = [sample_id for sample_id in target.get_sample_ids(group, loaded_only=False) if sample_id not in controls]
+    if not chosen:
+        raise InputError(
+            "The workspace, or that group, has no loaded samples but compensation controls. Load its FCS files."
+        )
+    return chosen
+
+
+def _compensation_controls(workspace: flowkit.Workspace) -> set[str]:
+    filed = set()
+    if COMPENSATION in workspace.get_sample_groups():
+        filed = set(workspace.get_sample_ids(COMPENSATION, loaded_only=False))
+    controls = set()
+    for sample_id in workspace.get_sample_ids(loaded_only=False):
+        names = [sample_id, workspace.get_keywords(sample_id).get("$FIL", "")]
+        if is_compensation_control(names, in_compensation_group=sample_id in filed):
+            controls.add(sample_id)
+    return controls
+
+
+def _misread_by_flowkit(target: Any, trees: Mapping[Owner, Tree], samples: Mapping[str, Sample]) -> list[Reason]:
+    suspects: list[GatePath] = []
+    for sample_id, sample in samples.items():
+        if sample_id in trees:
+            suspects += suspect_gates(target, sample_id, trees[sample_id], sample)
+    if not suspects:
+        return []
+    return [MisreadByFlowKit(tuple(dict.fromkeys(suspects)))]
+
+
+def loaded_samples(target: Any) -> dict[str, Sample]:
+    """A Session's or Workspace's samples by their ids. A GatingStrategy has none."""
+    if isinstance(target, flowkit.GatingStrategy):
+        return {}
+    return {sample_id: MemorySample(target.get_sample(sample_id)) for sample_id in target.get_sample_ids()}
 
 
 def scatter_gates(target: Any, sample_id: str, name: str | None) -> tuple[Tree, list[tuple[GatePath, ScatterGate]]]:
-    """A sample's hierarchy, and those of our gates in it that have this name."""
+    """A sample's hierarchy, and our gates in it with their paths.
+
+    Args:
+        target: A FlowKit Session or Workspace.
+        sample_id: One of its samples.
+        name: The gates' name, or None for any.
+    """
     strategies = private.strategies(target)
-    tree = Tree.of(strategies.get(sample_id) or strategies[None]).for_sample(sample_id)
-    found = [(n.path, n.gate) for n in tree.nodes if isinstance(n.gate, ScatterGate) and name in (None, n.path[-1])]
-    return tree, found
+    strategy = strategies[sample_id] if sample_id in strategies else strategies[None]
+    tree = Tree.of(strategy).for_sample(sample_id)
+    ours = [(path, gate) for path, gate, _ in tree.nodes if isinstance(gate, ScatterGate) and name in (None, path[-1])]
+    return tree, ours
 
 
 def check_samples(target: Any, model: Model | None = None, parent: GateName = None) -> list[Row]:
     """The rows of summary.csv for a Session's or Workspace's samples. Run it after adding samples.
 
-    Without `model`, each sample is checked against the gate that it has, within that gate's parent.
+    Args:
+        target: A FlowKit Session or Workspace.
+        model: The default is, for each sample, that of the gate that it has.
+        parent: A name or a path. The default is that gate's parent, or else the model's own.
     """
     rows = []
     for sample_id, sample in loaded_samples(target).items():
-        tree, found = scatter_gates(target, sample_id, None)
-        own = model or (found[0][1].model if found else None)
-        if own:
-            above = found[0][0][:-1] if found else own.card.parent.path[-1] if own.card.parent else None
-            rows.append(checked(own, sample, tree, tree.find(above if parent is None else parent)))
+        tree, placed = scatter_gates(target, sample_id, None)
+        if placed:
+            gate_path, gate = placed[0]
+            parent_path = gate_path[:-1] if parent is None else tree.find(parent)
+            rows.append(_check(model or gate.model, sample, tree, parent_path))
+        elif model is not None:
+            rows.append(_check(model, sample, tree, tree.find(_parent_name(tree, model, parent))))
     if not rows:
         raise InputError("No loaded sample has a scattergate gate. Call add_gate first, or pass a model.")
     return rows

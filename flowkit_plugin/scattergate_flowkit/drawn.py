@@ -1,7 +1,9 @@
-"""A drawn gate as the function from a sample to a mask that core takes."""
+"""A drawn gate as the parent that core takes."""
 
+import hashlib
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,35 +13,44 @@ import numpy as np
 
 from scattergate import Model
 from scattergate.errors import InputError
-from scattergate.files.channels import bare
 from scattergate.files.output import PathLike
 from scattergate.files.sample import Sample
+from scattergate.interface import Option
 from scattergate.model.card import StoredParent
-from scattergate_flowkit.gate_file import GateFile, Hierarchy, gate_file_of, read_gate_file
+from scattergate.model.parent import Parent
+from scattergate_flowkit.flowjo.counts import Hierarchy, reproduce
+from scattergate_flowkit.flowjo.shared import shared_gates
+from scattergate_flowkit.gate_file import GateFile, gate_file_of, read_gate_file
 from scattergate_flowkit.gatingml.markup import parse
 from scattergate_flowkit.gatingml.standard import with_channel_names
 from scattergate_flowkit.gatingml.write import Writer
-from scattergate_flowkit.hierarchy.gating import gate_channels, members
+from scattergate_flowkit.hierarchy.gating import gate_channels, gates_on, members
 from scattergate_flowkit.hierarchy.private import GatePath
-from scattergate_flowkit.hierarchy.tree import ROOT, GateName, Node, Tree, path_text, within
+from scattergate_flowkit.hierarchy.tree import ROOT, GateName, Tree, path_text, within
+from scattergate_flowkit.reasons import ParentNotReproduced
+from scattergate_flowkit.wording import worded
 
 
 @dataclass(frozen=True, eq=False)
-class DrawnGate:
-    """One population of a gate file. In a workspace, each sample gets its own gates and compensation."""
+class DrawnGate(Parent):
+    """One population of a gate file.
+
+    In a workspace, each sample gets its own gates and compensation, and the result is held against FlowJo's count.
+    A file that the workspace lacks gets the gates that all its samples share.
+    """
 
     gates: GateFile
     population: GatePath
 
     @classmethod
     def find(cls, gates: GateFile, name: GateName) -> "DrawnGate":
-        everywhere = {node.path: node for hierarchy in gates.hierarchies for node in hierarchy.tree.nodes}
-        return cls(gates, Tree(tuple(everywhere.values())).find(name, gates.name))
+        """The one population of `gates` that a name or a path means."""
+        return cls(gates, gates.outline.find(name, gates.name))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Sending every sample's gates with each sample would cost the square of their number.
-        if self.gates.origin and len(self.gates.hierarchies) > 1:
-            return _reopened, (self.gates.origin, self.population)
+        if self.gates.path and len(self.gates.hierarchies) > 1:
+            return _reopened, (self.gates.path, self.gates.digest, self.population)
         return DrawnGate, (self.gates, self.population)
 
     @property
@@ -47,92 +58,177 @@ class DrawnGate:
         return list(self.population[1:])
 
     @property
+    def identity(self) -> str | None:
+        if self.gates.digest is None:
+            return None
+        return hashlib.sha256(json.dumps([self.gates.digest, self.population]).encode()).hexdigest()
+
+    @property
     def parent(self) -> "DrawnGate":
-        populations = {ROOT, *self._having[0].tree.populations()}
-        above = (self.population[:depth] for depth in range(len(self.population) - 1, 0, -1))
-        return DrawnGate(self.gates, next((path for path in above if path in populations), ROOT))
+        """The population that this one is drawn in."""
+        above = self._gate_path[:-1]
+        return DrawnGate(self.gates, above or ROOT)
 
     @property
     def channels(self) -> list[str]:
-        """Those of this gate alone, not of its parents."""
-        tree = self._having[0].tree
-        own = [node for node in tree.nodes if node.path in (self.population, self.population[:-1])]
-        return gate_channels(own[-1].gate, tree) if own else []
+        if self.population == ROOT:
+            return []
+        tree = self._trees[0]
+        return gate_channels(tree.gates_by_path[self._gate_path], tree)
+
+    @property
+    def _gate_path(self) -> GatePath:
+        """A quadrant's gate lies one step above it."""
+        if self.population in self._trees[0].gates_by_path:
+            return self.population
+        return self.population[:-1]
 
     @cached_property
-    def _having(self) -> list[Hierarchy]:
-        return [h for h in self.gates.hierarchies if self.population in (ROOT, *h.tree.populations())]
+    def _trees(self) -> list[Tree]:
+        """The hierarchies that have this population."""
+        trees = [hierarchy.tree for hierarchy in self.gates.hierarchies]
+        return [tree for tree in trees if self.population in tree.dependencies]
 
     @cached_property
-    def _is_the_same_for_all(self) -> bool:
-        return len({Writer(h.tree.needed_for(self.population)).content for h in self._having}) == 1
+    def _shared(self) -> Hierarchy:
+        """It has no counts, since those belong to other files."""
+        return Hierarchy(shared_gates(self._trees))
 
-    def _tree(self, sample: Sample) -> Tree:
-        """A sample that the workspace lacks gets the gates that all its samples share."""
-        shared = self.gates.match(sample) is None and self._is_the_same_for_all
-        tree = (self._having[0] if shared else self.gates.hierarchy(sample)).tree
-        if self.population not in tree.populations():
+    def _hierarchy(self, sample: Sample) -> Hierarchy:
+        if not self.gates.is_workspace:
+            return self.gates.hierarchies[0]
+        listings = self.gates.listings(sample)
+        if not listings:
+            return self._shared
+        if self.population not in listings[0].hierarchy.tree.dependencies:
             raise InputError(
                 f"{sample.name} has no gate {path_text(self.population)} in {self.gates.name}. Draw it there."
             )
-        return tree
+        return listings[0].hierarchy
 
     def __call__(self, sample: Sample) -> np.ndarray:
-        tree = Tree(()) if self.population == ROOT else self._tree(sample).needed_for(self.population)
-        return members(tree, sample)[self.population]
+        if self.population == ROOT:
+            return np.ones(sample.event_count, bool)
+        reproduction = reproduce(self._hierarchy(sample).needed_for(self.population), sample)
+        if reproduction.failures:
+            gate = min(reproduction.failures, key=len)
+            cause = reproduction.failures[gate]
+            raise InputError(worded(ParentNotReproduced(sample.name, self.gates.name, self.population, gate, cause)))
+        return reproduction.masks[self.population]
 
     def stored(self, samples: Sequence[Sample]) -> StoredParent | None:
         """What a model records of this parent: its gates, unless they differ between the samples."""
         if self.population == ROOT:
             return None
-        trees = {id(tree := self._tree(sample)): (tree, sample) for sample in samples}.values()
-        texts = {Writer(with_channel_names(t.needed_for(self.population), list(s.channels))).content for t, s in trees}
-        return StoredParent(self.path, texts.pop().decode() if len(texts) == 1 else "")
+        documents = {}
+        for sample in samples:
+            tree = self._hierarchy(sample).tree
+            if id(tree) not in documents:
+                named = with_channel_names(tree.needed_for(self.population), list(sample.channels))
+                documents[id(tree)] = Writer(named).content.decode()
+        distinct = set(documents.values())
+        return StoredParent(self.path, distinct.pop() if len(distinct) == 1 else "")
 
-    def below(self, sample: Sample, dyes: Sequence[str], live_gate: "DrawnGate | None" = None) -> dict[str, np.ndarray]:
-        """The populations under this one, as if `live_gate`, or else each gate on `dyes`, kept everything."""
-        tree, dye_names = self.gates.hierarchy(sample).tree, set(map(bare, dyes))
-        skipped = {
-            node.path
-            for node in tree.nodes
-            if within(node.path[:-1], self.population)
-            and not hasattr(node.gate, "quadrants")
-            and (
-                node.path == live_gate.population
-                if live_gate
-                else dye_names & set(map(bare, gate_channels(node.gate, tree)))
-            )
-        }
-        everything = [flowkit.Dimension(sample.channels[0])]
-        nodes = (
-            Node(n.path, flowkit.gates.RectangleGate(n.path[-1], everything)) if n.path in skipped else n
-            for n in tree.nodes
-        )
-        masks = members(replace(tree, nodes=tuple(nodes)), sample)
-        return {path_text(p): mask for p, mask in masks.items() if within(p[:-1], self.population) and p not in skipped}
+    def below(  # type: ignore[override]
+        self, sample: Sample, dyes: Sequence[str], live_gate: Parent | None = None
+    ) -> dict[str, np.ndarray | None]:
+        """The populations under this one, as if `live_gate`, or else each gate on `dyes`, kept everything.
+
+        Args:
+            sample: The events.
+            dyes: The channels that the labels came from.
+            live_gate: The population that the labels came from, if they came from one.
+
+        Returns:
+            Each population's mask by its path, or None where the population cannot be reproduced.
+        """
+        hierarchy = self._hierarchy(sample)
+        under = [path for path in hierarchy.tree.populations() if within(path[:-1], self.population)]
+        hierarchy = hierarchy.needed_for(*under)
+        tree = hierarchy.tree
+        if isinstance(live_gate, DrawnGate):
+            dye_gates = {live_gate.population}.intersection(under, tree.gates_by_path)
+        else:
+            dye_gates = set(gates_on(dyes, tree)).intersection(under)
+
+        failures = reproduce(hierarchy, sample).failures_after_replacing(dye_gates, tree)
+        unbounded = [flowkit.Dimension(sample.channels[0])]
+        open_gates = {path: flowkit.gates.RectangleGate(path[-1], unbounded) for path in dye_gates}
+        masks = members(tree.with_gates(open_gates).without(failures), sample)
+        return {path_text(path): masks.get(path) for path in under if path not in dye_gates}
 
 
 @lru_cache(maxsize=2)
-def _reopened(origin: tuple[Path, int], population: GatePath) -> DrawnGate:
-    gates = read_gate_file(origin[0])
-    if gates.origin != origin:
-        raise InputError(f"{origin[0]} changed while it was in use. Run the job again.")
+def _reopened(path: Path, digest: str, population: GatePath) -> DrawnGate:
+    gates = read_gate_file(path)
+    if gates.digest != digest:
+        raise InputError(f"{path.name} changed while it was in use. Run the job again.")
     return DrawnGate(gates, population)
 
 
 def drawn_gate(path: PathLike, name: GateName) -> DrawnGate:
-    """A population of a Gating-ML file or a FlowJo workspace, for `parent=` or `live_gate=`."""
+    """A population of a gate file, for `parent=` or `live_gate=`.
+
+    Args:
+        path: A Gating-ML file or a FlowJo workspace.
+        name: The population's name, or its path, such as "Cells/Singlets".
+    """
     return DrawnGate.find(read_gate_file(path), name)
 
 
 def stored_parent(model: Model) -> DrawnGate | None:
-    """The parent that a model was trained in, rebuilt from the model. None if it was trained on all events."""
-    if (stored := model.card.parent) is None:
+    """The parent that a model was trained in, rebuilt from the model. None if it was trained on all events.
+
+    Args:
+        model: A trained or loaded model.
+    """
+    stored = model.card.parent
+    if stored is None:
         return None
     if not stored.gatingml:
         raise InputError(
             f"This model was trained in {stored}, whose gates differ by sample or came from no file, so it does not "
-            "hold them. Give them again with --gates."
+            f"hold them. Give them again with {Option.GATES}."
         )
     name = "The model's parent"
-    return DrawnGate.find(gate_file_of(parse(stored.gatingml.encode(), name), name), stored.path)
+    root = parse(stored.gatingml.encode(), name)
+    return DrawnGate.find(gate_file_of(root, name), stored.path)
+
+
+@dataclass(frozen=True)
+class ChosenGates:
+    """The populations that a job works with. Either is None where there is none."""
+
+    parent: DrawnGate | None
+    live_gate: DrawnGate | None
+
+
+def choose_gates(gates: PathLike | None, parent: str | None, live_gate: str | None, model: Model | None) -> ChosenGates:
+    """The parent and the live gate that a user's options name.
+
+    Args:
+        gates: A Gating-ML file or a FlowJo workspace. Without one, the parent is the one that the model holds.
+        parent: A name or a path in that file. The default is the model's own, or else the live gate's parent.
+        live_gate: The population in that file whose events are live.
+        model: The model, if the job has one already.
+    """
+    if gates is None:
+        if parent or live_gate:
+            raise InputError(
+                f"{Option.PARENT} and {Option.LIVE_GATE} name gates in a file. Give that file as {Option.GATES}."
+            )
+        return ChosenGates(stored_parent(model) if model else None, None)
+
+    gate_file = read_gate_file(gates)
+    live = DrawnGate.find(gate_file, live_gate) if live_gate else None
+    if parent:
+        return ChosenGates(DrawnGate.find(gate_file, parent), live)
+    if model and model.card.parent:
+        return ChosenGates(DrawnGate.find(gate_file, model.card.parent.path), live)
+    if live:
+        # Outside the live gate's own parent lie debris and doublets, not dead cells.
+        return ChosenGates(live.parent, live)
+    raise InputError(
+        f"{Option.GATES} needs {Option.PARENT}: which population of {gate_file.name} is meant? "
+        f"It has {gate_file.outline.listing()}."
+    )

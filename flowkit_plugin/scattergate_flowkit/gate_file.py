@@ -1,112 +1,96 @@
 """A file of gates, and the hierarchy in it for each sample."""
 
-import copy
-import io
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
-from urllib.parse import unquote
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 from scattergate.errors import InputError, listed
 from scattergate.files.output import PathLike
 from scattergate.files.sample import Sample
+from scattergate_flowkit.flowjo.counts import Hierarchy
+from scattergate_flowkit.flowjo.samples import SampleIndex, WorkspaceSample, read_samples
+from scattergate_flowkit.flowjo.shared import have_the_same_gates
 from scattergate_flowkit.gatingml.markup import Element, parse_file, serialised
-from scattergate_flowkit.gatingml.read import PARSE_ERRORS, read_gatingml
-from scattergate_flowkit.hierarchy.private import parse_wsp
-from scattergate_flowkit.hierarchy.tree import Tree
-
-_ACQUISITION = ("date", "btim")
-
-
-@dataclass(frozen=True)
-class Hierarchy:
-    """The gates of one workspace sample, with what identifies it. Gating-ML has one hierarchy, for every sample."""
-
-    tree: Tree
-    key: str = ""
-    name: str = ""
-    location: tuple[str, ...] = ()
-    keywords: Mapping[str, str] = field(default_factory=dict)
-    groups: frozenset[str] = frozenset()
+from scattergate_flowkit.gatingml.read import read_gatingml
+from scattergate_flowkit.hierarchy.private import GatePath
+from scattergate_flowkit.hierarchy.tree import Node, Tree
 
 
 @dataclass(frozen=True)
 class GateFile:
+    """Gating-ML has one hierarchy, for every sample. A workspace has one for each of its `samples`.
+
+    `name` is for messages, and holds no folder. `digest` stands for the content, where the gates came from a document.
+    """
+
     name: str
     hierarchies: Sequence[Hierarchy]
-    is_workspace: bool
-    origin: tuple[Path, int] | None = None  # The file and the time of its last change.
+    samples: Sequence[WorkspaceSample] = ()
+    digest: str | None = None
+    path: Path | None = None
 
-    def match(self, sample: Sample) -> Hierarchy | None:
-        """By file name, or else by $FIL. Both repeat across days, so the date, the time and the folders then decide."""
-        if not self.is_workspace:
-            return self.hierarchies[0]
-        location = tuple(part.casefold() for part in Path(getattr(sample, "path", sample.name)).parts)
+    @property
+    def is_workspace(self) -> bool:
+        """Whether each sample has gates of its own."""
+        return bool(self.samples)
 
-        def same(hierarchy: Hierarchy, key: str) -> bool:
-            ours, theirs = sample.keywords.get(key, "").strip(), hierarchy.keywords.get(key, "")
-            return not ours or not theirs or ours == theirs
+    @cached_property
+    def outline(self) -> Tree:
+        """Every population that any sample has, to look names up in."""
+        nodes: dict[GatePath, Node] = {}
+        for hierarchy in self.hierarchies:
+            nodes |= {node.path: node for node in hierarchy.tree.nodes}
+        return Tree(tuple(nodes.values()))
 
-        def shared_folders(hierarchy: Hierarchy) -> int:
-            pairs = list(zip(location[::-1], hierarchy.location[::-1], strict=False))
-            return next((depth for depth, (a, b) in enumerate(pairs) if a != b), len(pairs))
+    @cached_property
+    def index(self) -> SampleIndex:
+        """The workspace's samples, by what identifies their files."""
+        return SampleIndex(self.samples)
 
-        named = [h for h in self.hierarchies if location[-1] in (*h.location[-1:], h.name.casefold())]
-        own = sample.keywords.get("fil", "").strip()
-        found = named or [h for h in self.hierarchies if own and own in (h.keywords.get("fil"), h.name)]
-        if len(found) > 1 or not named:
-            found = [h for h in found if all(same(h, key) for key in (*_ACQUISITION, "wellid"))]
-        deepest = max(map(shared_folders, found), default=0)
-        found = [hierarchy for hierarchy in found if shared_folders(hierarchy) == deepest]
-        if len(found) > 1:
+    def listings(self, sample: Sample, group: str | None = None) -> list[WorkspaceSample]:
+        """The workspace's samples that a file is: none, one, or several where it is listed again with the same gates.
+
+        Args:
+            sample: The file.
+            group: Where the file could be several samples, those in this group are meant.
+        """
+        candidates = self.index.candidates(sample)
+        candidates = [candidate for candidate in candidates if group in candidate.groups] or candidates
+        if len(candidates) <= 1:
+            return candidates
+        if len({candidate.location for candidate in candidates}) > 1:
+            places = listed("/".join(candidate.location[-2:]) or candidate.name for candidate in candidates)
             raise InputError(
-                f"{sample.name} could be any of {len(found)} samples in {self.name}, so the match is ambiguous: "
-                f"{listed('/'.join(h.location[-2:]) or h.name for h in found)}. Name the file as it is named there."
+                f"{sample.name} could be any of {len(candidates)} samples in {self.name}, so the match is ambiguous: "
+                f"{places}. Name the file as it is named there."
             )
-        return found[0] if found else None
-
-    def hierarchy(self, sample: Sample) -> Hierarchy:
-        if found := self.match(sample):
-            return found
-        names = listed((hierarchy.name for hierarchy in self.hierarchies), 6)
-        raise InputError(f"{sample.name} is not a sample of {self.name}, which has {names}. Add it to the workspace.")
+        # A copy that has no gates yet is no rival.
+        gated = [candidate for candidate in candidates if candidate.hierarchy.tree.nodes] or candidates
+        if not have_the_same_gates([candidate.hierarchy.tree for candidate in gated]):
+            raise InputError(
+                f"{self.name} lists {sample.name} {len(gated)} times, with different gates, so the match is ambiguous. "
+                "Remove all but one of them in FlowJo."
+            )
+        return gated
 
 
 def read_gate_file(path: PathLike) -> GateFile:
-    file = Path(path).absolute()
-    return replace(gate_file_of(parse_file(Path(path)), str(path)), origin=(file, file.stat().st_mtime_ns))
+    """The gates of a Gating-ML file or a FlowJo workspace."""
+    file = Path(path)
+    return replace(gate_file_of(parse_file(file), file.name), path=file.absolute())
 
 
 def gate_file_of(root: Element, name: str) -> GateFile:
+    """The gates of a document.
+
+    Args:
+        root: Its root element.
+        name: What messages call it.
+    """
+    digest = hashlib.sha256(serialised(root)).hexdigest()
     if root.tag != "Workspace":
-        return GateFile(name, [Hierarchy(read_gatingml(root, name))], False)
-    try:
-        return GateFile(name, _workspace_samples(root), True)
-    except PARSE_ERRORS as error:
-        raise InputError(
-            f"{name} is a workspace that FlowKit cannot read ({error}). Export it as Gating-ML."
-        ) from error
-
-
-def _workspace_samples(root: Element) -> list[Hierarchy]:
-    # FlowKit keeps one sample of each name, so it reads a copy in which they are named by their ids.
-    root = copy.deepcopy(root)
-    names = {}
-    for node in root.iterfind("SampleList/Sample/SampleNode"):
-        names[node.get("sampleID")] = node.get("name")
-        node.set("name", node.get("sampleID"))
-    parsed = parse_wsp(io.BytesIO(serialised(root)))
-    if not names:
-        raise ValueError("it has no samples")
-    return [
-        Hierarchy(
-            Tree.of(data["gating_strategy"]).for_sample(key),
-            key,
-            names[key],
-            PurePosixPath(re.sub(r"^file:|\\", "/", unquote(data["sample_uri"] or "")).casefold()).parts,
-            {word: data["keywords"].get(f"${word.upper()}", "").strip() for word in ("fil", "wellid", *_ACQUISITION)},
-            frozenset(group for group, content in parsed["groups"].items() if key in content["samples"]),
-        )
-        for key, data in parsed["samples"].items()
-    ]
+        return GateFile(name, [Hierarchy(read_gatingml(root, name))], digest=digest)
+    samples = read_samples(root, name)
+    return GateFile(name, [sample.hierarchy for sample in samples], samples, digest)

@@ -60,6 +60,7 @@ def test_children_of_the_gate_lose_exactly_the_dead_events(session, gate_model):
 
 
 @pytest.mark.filterwarnings("ignore:These gates still read")
+@pytest.mark.slow
 def test_stock_flowkit_runs_it_in_other_processes_and_under_boolean_gates(session, gate_model, monkeypatch):
     add_gate(session, gate_model)
     session.add_gate(refer("Dead", "not", (*SINGLETS, "Live")), SINGLETS)
@@ -123,6 +124,28 @@ def test_samples_that_fail_are_named_then_and_later(model, tmp_path):
         session.analyze_samples("far.fcs")
 
 
+@pytest.mark.filterwarnings("ignore:These gates still read")
+def test_the_models_own_parent_is_found_beside_a_namesake(session, gate_model):
+    session.add_gate(above("Singlets", 9e4), ("root",))
+    in_singlets = stock_members(session.gating_strategy, session.get_sample("0.fcs"))[SINGLETS]
+    assert check_samples(session, gate_model)[0]["parent_events"] == in_singlets.sum()
+    add_gate(session, gate_model)
+    assert session.find_matching_gate_paths("Live") == [SINGLETS]
+
+
+def test_the_models_own_parent_is_found_at_another_path(gate_model):
+    strategy = flowkit.GatingStrategy()
+    strategy.add_gate(above("Singlets", 1e4), ("root",))
+    with pytest.warns(ScattergateWarning, match="trained in Cells/Singlets, but its parent here is Singlets"):
+        add_gate(strategy, gate_model)
+    assert strategy.find_matching_gate_paths("Live") == [("root", "Singlets")]
+
+
+def test_a_path_in_place_of_a_model_is_explained(session):
+    with pytest.raises(InputError, match=r"scattergate\.load"):
+        add_gate(session, "gate.onnx")
+
+
 def test_three_classes_share_out_the_parent(session, three_classes):
     with warnings.catch_warnings(action="ignore"):
         for name in three_classes.classes:
@@ -143,6 +166,7 @@ def test_the_plot_shows_the_gates_events_beside_the_drawn_gates(session, gate_mo
     assert (layers["Singlets"]["x"][0], layers["Singlets"]["y"][0]) == (10e3, 15e3) and "Cells" not in layers
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_on_real_hierarchies_members_are_the_parents_events_above_the_threshold(real_hierarchy):
     source, drawn, path = real_hierarchy

@@ -23,51 +23,61 @@ def test_samples_that_fail_are_listed_and_the_rest_are_exported(cli, singlet_mod
     tube(tmp_path / "in" / "good.fcs")
     tube(tmp_path / "in" / "other.fcs", keywords={"$P1V": "100"})
     tube(tmp_path / "in" / "Compensation Controls_PE.fcs")
-    options = ["--parent", "Singlets", "--adopt-children", "--out", tmp_path]
+    out = tmp_path / "out"
+    options = ["--parent", "Singlets", "--adopt-children", "--out", out]
     code, printed = cli("add-gate", singlet_model, gates, tmp_path / "in", *options)
     assert code == 0 and "added to 1 of 3" in printed and "still read the training dye" in printed
-    assert [row["status"] for row in read_csv(tmp_path / "samples_checked.csv")] == ["skipped", "ok", "refused"]
-    (annotated,) = (tmp_path / "fcs").iterdir()
-    before, after = (
-        flowkit.parse_gating_xml(str(p)).gate_sample(flowkit.Sample(annotated)) for p in (gates, tmp_path / "gates.xml")
-    )
-    row = read_csv(tmp_path / "populations.csv")[-1]
+    assert [row["status"] for row in read_csv(out / "samples_checked.csv")] == ["skipped", "ok", "refused"]
+    (annotated,) = (out / "fcs").iterdir()
+    row = read_csv(out / "populations.csv")[-1]
+    assert list(row) == ["file", "population", "population_before", "count_before", "count_after"]
     assert row["population"] == "Cells/Singlets/Live/Dye-positive"
-    assert [int(row["count_before"]), int(row["count_after"])] == [
-        r.get_gate_count("Dye-positive") for r in (before, after)
-    ]
+    for column, gate_file in ("count_before", gates), ("count_after", out / "gates.xml"):
+        stock = flowkit.parse_gating_xml(str(gate_file)).gate_sample(flowkit.Sample(annotated))
+        assert int(row[column]) == stock.get_gate_count("Dye-positive")
 
 
-def test_replace_serves_samples_that_no_longer_record_the_dye(cli, singlet_model, gates, tmp_path):
+def test_samples_that_no_longer_record_the_dye_take_the_gate(cli, singlet_model, gates, tmp_path):
     write_fcs(tmp_path / "a.fcs", events(0.5)[:, :6], CHANNELS[:6], {})
-    command = ["add-gate", singlet_model, gates, tmp_path / "a.fcs", "--parent", "Singlets", "--out", tmp_path]
-    assert "has no channel FL1-A" in cli(*command)[1] and cli(*command, "--replace", "Dye-positive")[0] == 0
-    assert [row["count_before"] == "" for row in read_csv(tmp_path / "populations.csv")] == [False, False, False, True]
+    command = ["add-gate", singlet_model, gates, tmp_path / "a.fcs", "--parent", "Singlets", "--out"]
+    code, printed = cli(*command, tmp_path / "kept")
+    assert code == 0 and "has no channel FL1-A" in printed
+    code, printed = cli(*command, tmp_path / "replaced", "--replace", "Dye-positive")
+    assert code == 0 and "has no channel" not in printed
+    row = read_csv(tmp_path / "replaced" / "populations.csv")[-1]
+    assert row["count_before"] == "" and int(row["count_after"]) > 0
 
 
 def test_each_of_three_classes_becomes_a_gate(cli, three_classes, gates, stained, tmp_path):
     (tmp_path / "m.onnx").write_bytes(three_classes.onnx)
-    assert cli("add-gate", tmp_path / "m.onnx", gates, stained[0], "--parent", "Cells", "--out", tmp_path)[0] == 0
-    found = flowkit.parse_gating_xml(str(tmp_path / "gates.xml")).gate_sample(
-        flowkit.Sample(tmp_path / "fcs" / "0.fcs")
-    )
+    out = tmp_path / "out"
+    assert cli("add-gate", tmp_path / "m.onnx", gates, stained[0], "--parent", "Cells", "--out", out)[0] == 0
+    stock = flowkit.parse_gating_xml(str(out / "gates.xml")).gate_sample(flowkit.Sample(out / "fcs" / "0.fcs"))
     calls = three_classes.calls(three_classes.predict_classes(open_sample(stained[0])))
     for position, name in enumerate(["Live", "Early", "Late"]):
-        assert np.array_equal(found.get_gate_membership(name), found.get_gate_membership("Cells") & (calls == position))
+        assert np.array_equal(stock.get_gate_membership(name), stock.get_gate_membership("Cells") & (calls == position))
 
 
+@pytest.mark.slow
 def test_a_workspace_with_boolean_gates_is_edited_as_flowkit_would_do_it(cli, data, tmp_path):
-    workspace = data / "workspaces" / "8-colour" / "8_color_ICS_boolean_gate_testing.wsp"
+    # The events are simulated, so the workspace must not describe those that it was made from.
+    document = etree.parse(data / "workspaces" / "8-colour" / "8_color_ICS_boolean_gate_testing.wsp")
+    etree.strip_attributes(document, "count")
+    etree.strip_elements(document, "Keyword")
+    for scale in document.iterfind(".//{*}linear"):
+        scale.set("gain", "1")
+    workspace = tmp_path / "w.wsp"
+    document.write(workspace)
     original = flowkit.Workspace(str(workspace), load_missing_file_data=True)
     name = original.get_sample_ids("DEN", loaded_only=False)[0]
     strategy = original.get_gating_strategy(name)
     sample = simulated_for(strategy)
     write_fcs(tmp_path / name, sample.get_events("raw"), sample.pnn_labels, {"$FIL": name})
-    model = scattergate.train(tmp_path / name, dye="Aqua Amine FLR-A>3000").save(tmp_path)[0]
-    options = ["--parent", "Singlets", "--adopt-children", "--allow-unfamiliar", "--out", tmp_path]
+    model = scattergate.train(tmp_path / name, dye="Aqua Amine FLR-A>3000").save(tmp_path / "model")[0]
+    options = ["--parent", "Singlets", "--adopt-children", "--allow-unfamiliar", "--out", tmp_path / "out"]
     assert cli("add-gate", model, workspace, tmp_path / name, *options)[0] == 0
     add_gate(strategy, scattergate.load(model), "Singlets", adopt_children=True)
-    edited = flowkit.Workspace(str(tmp_path / workspace.name), str(tmp_path / "fcs"))
+    edited = flowkit.Workspace(str(tmp_path / "out" / "w.wsp"), str(tmp_path / "out" / "fcs"))
     found, expected = (stock_members(s, edited.get_sample(name)) for s in (edited.get_gating_strategy(name), strategy))
     assert found.keys() == expected.keys() and all(np.array_equal(found[key], expected[key]) for key in found)
 
@@ -80,11 +90,12 @@ def test_the_gate_file_is_never_its_own_output(cli, singlet_model, gates, staine
     assert code == 2 and "is an input" in printed and [path.name for path in tmp_path.iterdir()] == ["gates.xml"]
 
 
-def test_tubes_whose_fil_repeats_are_all_kept(cli, data, tmp_path):
+@pytest.mark.slow
+def test_tubes_whose_fil_repeats_are_all_kept(cli, data, tmp_path, tmp_path_factory):
     folder, gates = data / "yeast-glabrata", data / "t-cells" / "gates.xml"
     model = scattergate.train(
         pd.read_csv(folder / "samples.csv")[:8].assign(file=lambda t: f"{folder}/" + t.file)
-    ).save(tmp_path)[0]
+    ).save(tmp_path_factory.mktemp("model"))[0]
     assert cli("add-gate", model, gates, folder, "--parent", "root", "--out", tmp_path)[0] == 0
     assert (
         len(list((tmp_path / "fcs").iterdir()))
@@ -93,6 +104,7 @@ def test_tubes_whose_fil_repeats_are_all_kept(cli, data, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_files_that_flowkit_refuses_take_the_gate_too(cli, annotated_instruments, tmp_path):
     for source, _, model in annotated_instruments:
         sample, strategy = open_sample(source), flowkit.GatingStrategy()
@@ -100,10 +112,11 @@ def test_files_that_flowkit_refuses_take_the_gate_too(cli, annotated_instruments
         cells = flowkit.gates.RectangleGate("Cells", [flowkit.Dimension(model.channels[0], range_min=np.median(size))])
         strategy.add_gate(cells, ("root",))
         (tmp_path / "m.onnx").write_bytes(model.onnx)
-        drawn = export_gatingml(strategy, tmp_path / "drawn.xml")[0]
-        assert cli("add-gate", tmp_path / "m.onnx", drawn, source, "--parent", "Cells", "--out", tmp_path)[0] == 0
+        drawn = export_gatingml(strategy, tmp_path / f"{source.name}.xml")[0]
+        out = tmp_path / source.name
+        assert cli("add-gate", tmp_path / "m.onnx", drawn, source, "--parent", "Cells", "--out", out)[0] == 0
         expected = (size >= np.median(size)) & (model.predict(sample) >= 0.5)
-        assert int(read_csv(tmp_path / "populations.csv")[-1]["count_after"]) == expected.sum(), source.name
+        assert int(read_csv(out / "populations.csv")[-1]["count_after"]) == expected.sum(), source.name
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +133,7 @@ def flowsom(data, tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", [[], ["--portable"]])
 def test_the_edited_workspace_loads_with_other_counts_unchanged(cli, flowsom, tmp_path, form):
     workspace, source, path, old = flowsom
@@ -139,6 +153,7 @@ def test_the_edited_workspace_loads_with_other_counts_unchanged(cli, flowsom, tm
     assert np.mean(after[*old[:-1], "Live"] == ours) >= (0.9 if form else 1)
 
 
+@pytest.mark.slow
 def test_evaluate_shows_what_each_downstream_population_loses(cli, flowsom, tmp_path):
     workspace, source, path, old = flowsom
     assert cli("evaluate", path, source, "--gates", workspace, "--live-gate", old[-1], "--out", tmp_path)[0] == 0
@@ -165,6 +180,8 @@ def twins(flowsom, tmp_path):
     second.find("SampleNode").attrib.update({"sampleID": "2", "name": "second.fcs"})
     edge = second.find(".//Population[@name='Singlets']/Gate/*/*")
     edge.set(next(key for key in edge.attrib if key.endswith("min")), "70000")
+    for population in second.iter("Population"):
+        population.set("count", "-1")
     document.find("Groups").append(
         etree.XML(
             '<GroupNode name="Late"><Group><SampleRefs><SampleRef sampleID="2"/></SampleRefs></Group></GroupNode>'
@@ -174,6 +191,7 @@ def twins(flowsom, tmp_path):
     return tmp_path / "twins.wsp", [tmp_path / name / "tube.fcs" for name in ("one", "two")]
 
 
+@pytest.mark.slow
 def test_each_sample_gets_its_own_gates_and_an_ambiguous_match_is_an_error(cli, twins, flowsom, tmp_path):
     workspace, files = twins
     command = ["add-gate", flowsom[2], workspace, *files, "--parent", "Singlets", "--allow-unfamiliar", "--out"]
@@ -193,15 +211,17 @@ def test_each_sample_gets_its_own_gates_and_an_ambiguous_match_is_an_error(cli, 
         drawn_gate(workspace, "Singlets")(open_sample(shutil.copy(files[0], tmp_path / "renamed.fcs")))
 
 
+@pytest.mark.slow
 def test_a_parent_that_differs_by_sample_must_be_given_again(twins):
     workspace, files = twins
     sample = open_sample(files[1])
     write_fcs(files[1], sample.events(sample.channels)[::-1], sample.channels, {})
     model = scattergate.train(files, dye="PE-A>500", parent=drawn_gate(workspace, "Singlets")).model
-    with pytest.raises(InputError, match="Give them again with --gates"):
+    with pytest.raises(InputError, match="Give them again"):
         stored_parent(model)
 
 
+@pytest.mark.slow
 def test_a_workspace_group_limits_the_gate(twins, flowsom):
     workspace, files = twins
     samples = [

@@ -26,7 +26,7 @@ from scattergate.stats.counts import against_counts
 from scattergate.stats.metrics import Scored
 from scattergate.workflows.batch import Job, jobs_by_entry
 
-Populations = Callable[[Sample, Sequence[str]], Mapping[str, np.ndarray]]
+Populations = Callable[[Sample, Sequence[str]], Mapping[str, np.ndarray | None]]
 """From a sample and the dye's channels to the masks of the populations below the parent, as if it had no dye gate."""
 
 _GROUPS = {False: "new", True: "in training"}
@@ -183,6 +183,8 @@ def _populations(gated: list[_Gated], populations: Populations, labels: Labels) 
         if item.tube.entry.stained:
             by_dye, by_us = item.tube.labels == 0, item.p_class[:, 0] >= item.model.threshold
             for name, mask in populations(item.tube.sample, labels.channels).items():
+                if mask is None:
+                    continue
                 inside = mask[item.tube.rows]
                 counted = by_dye, by_us, inside & by_dye, inside & by_us, inside & by_dye & ~by_us
                 totals[item.row["in_training"], name] += np.count_nonzero(counted, axis=1)

@@ -1,97 +1,166 @@
 """Editing a FlowJo workspace's XML in place, so that everything else in it stays as it was."""
 
-import itertools
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from urllib.parse import quote
 
-from flowkit import gates
+import flowkit
+import numpy as np
 
-from scattergate.errors import InputError
+from scattergate.files.channels import plot_pair
 from scattergate.files.fcs.write import AnnotatedCopy
-from scattergate_flowkit.gatingml.markup import DATA, GATING, TRANSFORMS, Element, add_channel, add_vertices, child
-from scattergate_flowkit.gatingml.standard import range_gate
-from scattergate_flowkit.hierarchy.gate import ScatterGate
-from scattergate_flowkit.hierarchy.private import Gate, GatePath
-from scattergate_flowkit.hierarchy.tree import ROOT, Insertion, Tree, path_text, references, within
+from scattergate.files.sample import Sample
+from scattergate_flowkit.flowjo.axes import Axes
+from scattergate_flowkit.flowjo.elements import OperandFinder, attribute, population_elements, sample_elements
+from scattergate_flowkit.flowjo.new_nodes import NodeWriter, Plot
+from scattergate_flowkit.flowjo.samples import read_keywords
+from scattergate_flowkit.gatingml.markup import DATA, GATING, TRANSFORMS, Element, child
+from scattergate_flowkit.hierarchy.insertion import Insertion
+from scattergate_flowkit.hierarchy.private import GatePath
+from scattergate_flowkit.hierarchy.tree import ROOT, Tree, path_text, within
 
-_NODES = ("Population", "AndNode", "OrNode", "NotNode")
+_NOT_CALCULATED = -1
+
+
+@dataclass(frozen=True)
+class Change:
+    """What adding the gate does to one sample.
+
+    `tree` is its new hierarchy, and `counts` lacks the populations that we cannot reproduce. `channels` are the
+    model's, as the sample spells them.
+    """
+
+    sample: Sample
+    channels: Sequence[str]
+    plan: Insertion
+    tree: Tree
+    counts: Mapping[GatePath, int]
 
 
 class WorkspaceEditor:
+    """Changes the samples of `root`, a `Workspace` element. Each goes by its `WorkspaceSample.position`."""
+
     def __init__(self, root: Element) -> None:
         self.root = root
-        used = {gate.get(f"{GATING}id") for gate in root.iter("Gate")}
-        self._ids = (identity for number in itertools.count(1) if (identity := f"ID{number}") not in used)
-        self._samples = {node.get("sampleID"): node for node in root.iterfind("SampleList/Sample/SampleNode")}
+        self._samples = sample_elements(root)
+        self._writer = NodeWriter(root)
 
-    def insert(self, key: str, plan: Insertion, after: Tree, counts: Mapping[GatePath, int]) -> None:
-        """Makes one sample's gates those of `after`: the plan's moves, and the gates that are new."""
-        before = _populations(self._samples[key], ROOT)
-        if plan.replaced:
-            gone = before.pop(plan.replaced)
-            gone.getparent().remove(gone)
-        elements = {plan.move(path): element for path, element in before.items()}
-        for dependent in (d for element in before.values() for d in element.iterfind("Dependents/Dependent")):
-            dependent.set("name", path_text(plan.move((*ROOT, *dependent.get("name").split("/")))))
-        for path, gate, _ in after.nodes:
-            is_new = path not in elements
-            if is_new or within(path, plan.path):
-                parent = elements[path[:-1]]
-                holder = parent.find("Subpopulations")
-                holder = child(parent, "Subpopulations") if holder is None else holder
-                if is_new:
-                    elements[path] = self._new_population(holder, gate, after.remarks.get(path, ""))
-                holder.append(elements[path])
-                # A gate that its group still owned would be put back where the group has it.
-                elements[path].set("owningGroup", "")
-                own, above = elements[path].find("Gate"), parent.find("Gate")
-                if own is not None:
-                    own.attrib.pop(f"{GATING}parent_id", None)
-                    if above is not None and above.get(f"{GATING}id"):
-                        own.set(f"{GATING}parent_id", above.get(f"{GATING}id"))
-                elements[path].set("count", str(counts[path]))
+    def insert(self, position: int, change: Change) -> None:
+        """Makes one sample's gates those of the change: the plan's moves, and the gates that are new."""
+        sample = self._samples[position]
+        elements = _after_moves(sample.find("SampleNode"), change.plan)
+        axes = Axes(sample, read_keywords(sample))
+        plot = _plot(change, axes)
 
-    def _new_population(self, holder: Element, gate: Gate, remark: str) -> Element:
-        is_boolean = isinstance(gate, gates.BooleanGate)
-        tag = f"{gate.type.title()}Node" if is_boolean else "Population"
-        node = child(
-            holder, tag, name=gate.gate_name, annotation=remark, owningGroup="", expanded="1", sortPriority="10"
-        )
-        if is_boolean:
-            if any(ref["complement"] for ref in gate.gate_refs):
-                raise InputError("No event in these samples is live, so there is no portable gate. Add a live sample.")
-            dependents = child(node, "Dependents")
-            for target in references(gate):
-                child(dependents, "Dependent", name=path_text(target))
-            return node
-        gate = range_gate(gate) if isinstance(gate, ScatterGate) else gate
-        wrapper = child(node, "Gate", GATING, id=next(self._ids))
-        shape = child(wrapper, GATING + type(gate).__name__, "", eventsInside="1", userDefined="1")
-        for dimension in gate.dimensions:
-            written = child(shape, f"{GATING}dimension", min=dimension.min, max=dimension.max)
-            add_channel(written, dimension.id.replace("/", "_"))
-        add_vertices(shape, getattr(gate, "vertices", ()))
-        return node
+        new_paths = [node.path for node in change.tree.nodes if node.path not in elements]
+        placed_paths = [node.path for node in change.tree.nodes if within(node.path, change.plan.path)]
+        for path in new_paths:
+            holder = _part(elements[path[:-1]], "Subpopulations")
+            elements[path] = self._writer.population(holder, path, change.tree, axes, plot)
+        self._mirror_new_shapes(elements, new_paths)
+        for path in dict.fromkeys([*new_paths, *placed_paths]):
+            _put_under(elements[path], elements[path[:-1]])
+        for path in change.tree.depending_on(new_paths):
+            elements[path].set("count", str(change.counts.get(path, _NOT_CALCULATED)))
 
-    def point_at(self, key: str, path: Path, copy: AnnotatedCopy) -> None:
-        """Ties a sample to its annotated copy, whose new channels get their keywords and an axis from 0 to 1."""
-        sample = self._samples[key].getparent()
-        sample.find("DataSet").set("uri", path.absolute().as_uri().replace("file:///", "file:/"))
-        keywords, axes = sample.find("Keywords"), sample.find("Transformations")
-        present = {keyword.get("name").upper(): keyword for keyword in keywords.iterfind("Keyword")}
-        for name, value in copy.changes.items():
-            keyword = present[name.upper()] if name.upper() in present else child(keywords, "Keyword", name=name)
-            keyword.set("value", value)
-        for channel in copy.derived.names:
-            for stale in axes.xpath("*[*/@*[local-name()='name'] = $name]", name=channel):
-                axes.remove(stale)
-            axis = child(axes, f"{TRANSFORMS}linear", minRange="0", maxRange="1")
-            axis.set("gain", "1")
-            child(axis, f"{DATA}parameter", name=channel)
+    def _mirror_new_shapes(self, elements: Mapping[GatePath, Element], new_paths: list[GatePath]) -> None:
+        new_elements = {path_text(path): elements[path] for path in new_paths}
+        for element in elements.values():
+            operand_name = attribute(element.find("Dependents/Dependent"), "name")
+            if element.tag == "NotNode" and operand_name in new_elements:
+                self._writer.mirror(element, new_elements[operand_name])
+
+    def point_at(self, position: int, path: PurePath, copy: AnnotatedCopy) -> None:
+        """Ties a sample to its annotated copy, whose new channels get their keywords and an axis from 0 to 1.
+
+        Args:
+            position: The sample's.
+            path: The copy's, from the workspace's folder. A whole path could name a patient, and would not move with
+                the folder.
+            copy: What will be written there.
+        """
+        sample = self._samples[position]
+        _part(sample, "DataSet").set("uri", "file:" + quote(path.as_posix()))
+        _set_keywords(_part(sample, "Keywords"), copy)
+        _set_probability_axes(_part(sample, "Transformations"), copy.derived.names)
 
 
-def _populations(element: Element, path: GatePath) -> dict[GatePath, Element]:
-    found = {path: element}
-    for node in (node for holder in element.iterfind("Subpopulations") for node in holder if node.tag in _NODES):
-        found |= _populations(node, (*path, node.get("name")))
-    return found
+def _part(parent: Element, tag: str) -> Element:
+    """The child of that name, which is added if it is missing."""
+    part = parent.find(tag)
+    return child(parent, tag) if part is None else part
+
+
+def _after_moves(sample_node: Element, plan: Insertion) -> dict[GatePath, Element]:
+    """Removes the replaced gate, and gives every other population under the path that it is about to have."""
+    populations = list(population_elements(sample_node))
+    operands = OperandFinder(population.path for population in populations)
+    elements: dict[GatePath, Element] = {ROOT: sample_node}
+    for population in populations:
+        if population.path == plan.replaced:
+            population.element.getparent().remove(population.element)
+            continue
+        new_path = plan.move(population.path)
+        elements[new_path] = population.element
+        for dependent in population.element.iterfind("Dependents/Dependent"):
+            operand = operands.find(dependent.get("name", ""), population.path)
+            if operand is not None and (plan.move(operand) != operand or new_path != population.path):
+                dependent.set("name", path_text(plan.move(operand)))
+    return elements
+
+
+def _put_under(population: Element, parent: Element) -> None:
+    _part(parent, "Subpopulations").append(population)
+    # A gate that its group still owned would be put back where the group has it.
+    population.set("owningGroup", "")
+    gate = population.find("Gate")
+    if gate is None:
+        return
+    gate.attrib.pop(f"{GATING}parent_id", None)
+    parent_id = attribute(parent.find("Gate"), "id")
+    if parent_id:
+        gate.set(f"{GATING}parent_id", parent_id)
+
+
+def _plot(change: Change, axes: Axes) -> Plot:
+    channels = list(change.channels)
+    if len(channels) < 2:
+        channels = list(change.sample.channels)
+    forward, side = (channels[index] for index in plot_pair(channels))
+    return Plot((forward, side), _all_embracing_range([side, *channels], change.sample, axes))
+
+
+def _all_embracing_range(channels: Sequence[str], sample: Sample, axes: Axes) -> flowkit.Dimension:
+    """A range on one of the model's channels. An event that is not finite there is never live."""
+    named_axes = {channel: axes.axis(channel.replace("/", "_"), channel) for channel in channels}
+    # FlowKit loses the events above the top of a biex axis, however far a gate reaches.
+    channel = min(channels, key=lambda name: named_axes[name].kind == "biex")
+    axis = named_axes[channel]
+    largest = abs(axis.scale.top) if axis.scale else 1.0
+    for _, values in sample.blocks([sample.column(channel)], float):
+        largest = max(largest, float(np.abs(values[np.isfinite(values)]).max(initial=0)))
+    # Wide enough in FlowJo's units and in FlowKit's, and for a user who copies the gate to a brighter sample.
+    limit = 2 * largest * max(axis.flowjo_units, 1)
+    return flowkit.Dimension(channel, range_min=-limit, range_max=limit)
+
+
+def _set_keywords(keywords: Element, copy: AnnotatedCopy) -> None:
+    present = {keyword.get("name", "").upper(): keyword for keyword in keywords.iterfind("Keyword")}
+    for name in present.keys() & {name.upper() for name in copy.removed}:
+        keywords.remove(present.pop(name))
+    for name, value in copy.changes.items():
+        if name.upper() in present:
+            present[name.upper()].set("value", value)
+        else:
+            child(keywords, "Keyword", name=name, value=value)
+
+
+def _set_probability_axes(axes: Element, channels: Sequence[str]) -> None:
+    for axis in axes.findall("*"):
+        if attribute(axis.find("{*}parameter"), "name") in channels:
+            axes.remove(axis)
+    for channel in channels:
+        axis = child(axes, f"{TRANSFORMS}linear", minRange="0", maxRange="1")
+        axis.set("gain", "1")
+        child(axis, f"{DATA}parameter", name=channel)

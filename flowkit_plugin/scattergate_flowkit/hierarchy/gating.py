@@ -1,19 +1,27 @@
 """FlowKit's gating, run on samples from our own reader, a part at a time."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import flowkit
 import numpy as np
 from flowkit.exceptions import FlowKitException
 
 from scattergate.errors import InputError, ScattergateError
+from scattergate.files.channels import bare
 from scattergate.files.fcs import spillover
 from scattergate.files.sample import BLOCK, Sample
 from scattergate_flowkit.hierarchy import private
 from scattergate_flowkit.hierarchy.private import Gate, GatePath
-from scattergate_flowkit.hierarchy.tree import Tree
+from scattergate_flowkit.hierarchy.tree import ROOT, Tree
 
-_PART_VALUES = 1_000_000
+# FlowKit copies a part's events for each gate, so a part is kept to a few megabytes.
+_VALUES_IN_A_PART = 1_000_000
+_FILES_OWN_MATRIX = "FCS"
+_NO_MATRIX = (None, "uncompensated")
+_RAW_COPY = " (uncompensated copy)"
 
 
 def gate_channels(gate: Gate, tree: Tree) -> list[str]:
@@ -22,55 +30,146 @@ def gate_channels(gate: Gate, tree: Tree) -> list[str]:
     for dimension in gate.dimensions:
         if isinstance(dimension, flowkit.RatioDimension):
             names += tree.transforms[dimension.ratio_ref].dimensions
-            continue
-        name = getattr(dimension, "dimension_ref", dimension.id)
-        matrix = tree.matrices.get(dimension.compensation_ref)
-        dyes = getattr(matrix, "fluorochromes", [])
-        names.append(
-            matrix.detectors[dyes.index(name)] if matrix and name in dyes and name not in matrix.detectors else name
-        )
+        else:
+            names.append(_channel_of(dimension, tree))
     return names
 
 
-def _parts(tree: Tree, sample: Sample) -> Iterator[flowkit.Sample]:
-    compensations = {dimension.compensation_ref for node in tree.nodes for dimension in node.gate.dimensions}
-    wanted = {name for node in tree.nodes for name in gate_channels(node.gate, tree)}
-    wanted |= {name for key, matrix in tree.matrices.items() if key in compensations for name in matrix.detectors}
-    # FlowJo writes "_" for a "/" in a channel's name.
-    names = [flat if (flat := name.replace("/", "_")) in wanted else name for name in sample.channels]
-    labels = list(sample.labels) or [""] * len(names)
-    for name in wanted.difference(names, labels):
-        names[sample.column(name)] = name
-    text = {}
-    if "FCS" in compensations and (stored := spillover.matrix_of(sample)):
-        # FlowKit wants the matrix to name every channel that it takes for fluorescent, and no other.
-        wanted.update(names[index] for index in stored[0])
-        own = [names[index] for index in stored[0]]
-        cells = ",".join([str(len(own)), *own, *map(str, stored[1].ravel().tolist())])
-        others = [
-            n for n, label in zip(names, labels, strict=True) if {n, label} & wanted and private.is_fluorescent(n)
-        ]
-        text["spillover"] = spillover.resized(cells, others, [name for name in own if not private.is_fluorescent(name)])
-    columns = [index for index, pair in enumerate(zip(names, labels, strict=True)) if wanted.intersection(pair)]
-    size = BLOCK * max(1, _PART_VALUES // BLOCK // max(len(columns), 1))
-    for _, events in sample.blocks(columns, float, size):
-        part = private.Events(events, [names[index] for index in columns], [labels[index] for index in columns], text)
-        yield flowkit.Sample(part, sample_id=sample.name, subsample=0)
+def _channel_of(dimension: Any, tree: Tree) -> str:
+    name = dimension.dimension_ref if isinstance(dimension, flowkit.QuadrantDivider) else dimension.id
+    matrix = tree.matrices.get(dimension.compensation_ref)
+    # Gating-ML names a compensated dimension after its fluorochrome.
+    if isinstance(matrix, flowkit.Matrix) and name in matrix.fluorochromes and name not in matrix.detectors:
+        return matrix.detectors[matrix.fluorochromes.index(name)]
+    return name
+
+
+def gates_on(channels: Iterable[str], tree: Tree) -> list[GatePath]:
+    """The gates that are drawn on any of these channels."""
+    wanted = set(map(bare, channels))
+    return [node.path for node in tree.nodes if wanted.intersection(map(bare, gate_channels(node.gate, tree)))]
+
+
+def _channels_read(gate: Gate, tree: Tree) -> list[str]:
+    """Those on which the gate is drawn, and those that compensate them."""
+    names = gate_channels(gate, tree)
+    for dimension in gate.dimensions:
+        if dimension.compensation_ref in tree.matrices:
+            names += tree.matrices[dimension.compensation_ref].detectors
+    return names
+
+
+def missing_channel(gate: Gate, tree: Tree, sample: Sample) -> str | None:
+    """A channel that the gate needs and the sample lacks, if there is one."""
+    for name in _channels_read(gate, tree):
+        if name not in sample.channels and name not in sample.labels and sample.find(name) is None:
+            return name
+    return None
 
 
 def members(tree: Tree, sample: Sample) -> dict[GatePath, np.ndarray]:
-    """Each population's mask, "root" included."""
-    found: dict[GatePath, list[np.ndarray]] = {path: [np.empty(0, bool)] for path in tree.populations()}
-    strategy = tree.strategy()
+    """Each population's mask, "root" included.
+
+    Args:
+        tree: The gates, all of which are evaluated.
+        sample: The events.
+    """
+    masks: dict[GatePath, np.ndarray] = {ROOT: np.ones(sample.event_count, bool)}
+    if not tree.nodes:
+        return masks
+    safe_paths = {path: _safe_path(path) for path in tree.populations()}
+    masks |= {path: np.empty(sample.event_count, bool) for path in safe_paths}
+    runnable = _with_raw_copies(tree).moved(_safe_path)
+    strategy = runnable.strategy()
     try:
         with np.errstate(all="ignore"):
-            for part in _parts(tree, sample) if found else ():
-                for path, mask in private.memberships(strategy.gate_sample(part)).items():
-                    found[path].append(mask)
+            for rows, part in _parts(runnable, sample):
+                part_masks = private.memberships(strategy.gate_sample(part))
+                for path, safe_path in safe_paths.items():
+                    masks[path][rows] = part_masks[safe_path]
     except ScattergateError:
         raise
     except (FlowKitException, LookupError, ValueError, NotImplementedError) as error:
         raise InputError(f"{sample.name} cannot be gated: {error}. Check that the gates were made for it.") from error
-    return {("root",): np.ones(sample.event_count, bool)} | {
-        path: np.concatenate(parts) for path, parts in found.items()
-    }
+    return masks
+
+
+def _safe_path(path: GatePath) -> GatePath:
+    """FlowKit splits a name such as Live/Dead in two, and takes any gate called "root" for all events."""
+    names = [name.replace("/", "\0").replace("root", "root\0") for name in path[1:]]
+    return (*ROOT, *names)
+
+
+def _with_raw_copies(tree: Tree) -> Tree:
+    """FlowKit compensates all of a gate's channels or none, so a raw one beside a compensated one reads a copy."""
+    substitutes = {}
+    for path, gate, _ in tree.nodes:
+        matrices = {dimension.compensation_ref for dimension in gate.dimensions}.difference(_NO_MATRIX)
+        if matrices and any(_needs_raw_copy(dimension, matrices, tree) for dimension in gate.dimensions):
+            substitutes[path] = copy.deepcopy(gate)
+            for dimension in substitutes[path].dimensions:
+                if _needs_raw_copy(dimension, matrices, tree):
+                    dimension.id += _RAW_COPY
+    return tree.with_gates(substitutes)
+
+
+def _needs_raw_copy(dimension: Any, matrices: set[str], tree: Tree) -> bool:
+    if not isinstance(dimension, flowkit.Dimension) or dimension.compensation_ref not in _NO_MATRIX:
+        return False
+    if _FILES_OWN_MATRIX in matrices:
+        return private.is_fluorescent(dimension.id)
+    return any(dimension.id in tree.matrices[name].detectors for name in matrices & tree.matrices.keys())
+
+
+@dataclass(frozen=True)
+class _Column:
+    """One of a sample's channels, under the name by which the gates ask for it."""
+
+    position: int
+    name: str
+    label: str
+
+
+def _parts(tree: Tree, sample: Sample) -> Iterator[tuple[slice, flowkit.Sample]]:
+    """Runs of events, with only the channels that the gates read."""
+    wanted: set[str] = set()
+    compensations: set[str | None] = set()
+    for node in tree.nodes:
+        wanted.update(_channels_read(node.gate, tree))
+        compensations.update(dimension.compensation_ref for dimension in node.gate.dimensions)
+    own_matrix = spillover.matrix_of(sample) if _FILES_OWN_MATRIX in compensations else None
+    compensated_positions = own_matrix[0] if own_matrix else []
+
+    every_column = _named_columns(sample, wanted)
+    compensated = [every_column[position] for position in compensated_positions]
+    columns = [column for column in every_column if {column.name, column.label} & wanted or column in compensated]
+    matrix_text = _spillover_text(own_matrix[1], compensated, columns) if own_matrix else ""
+
+    names = [column.name for column in columns]
+    labels = [column.label for column in columns]
+    blocks_in_a_part = max(1, _VALUES_IN_A_PART // BLOCK // max(len(columns), 1))
+    for rows, events in sample.blocks([column.position for column in columns], float, BLOCK * blocks_in_a_part):
+        part = private.Events(events, names, labels, matrix_text)
+        yield rows, flowkit.Sample(part, sample_id=sample.name, subsample=0)
+
+
+def _named_columns(sample: Sample, wanted: set[str]) -> list[_Column]:
+    """Every channel of the sample in its order, and then the raw copies that are wanted."""
+    names = list(sample.channels)
+    labels = list(sample.labels) or [""] * len(names)
+    copies = {name for name in wanted if name.endswith(_RAW_COPY)}
+    for name in wanted.difference(names, labels, copies):
+        names[sample.column(name)] = name
+    columns = [_Column(position, name, labels[position]) for position, name in enumerate(names)]
+    for name in sorted(copies):
+        columns.append(_Column(sample.column(name.removesuffix(_RAW_COPY)), name, ""))
+    return columns
+
+
+def _spillover_text(matrix: np.ndarray, compensated: list[_Column], columns: list[_Column]) -> str:
+    """FlowKit wants the file's matrix to name every channel that it takes for fluorescent, and no other."""
+    names = [column.name for column in compensated]
+    cells = [str(value) for value in matrix.ravel().tolist()]
+    fluorescent = [column.name for column in columns if private.is_fluorescent(column.name)]
+    others = [name for name in names if not private.is_fluorescent(name)]
+    return spillover.resized(",".join([str(len(names)), *names, *cells]), fluorescent, others)

@@ -3,44 +3,67 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import flowkit
+import networkx
 from flowkit import gates
 
 from scattergate.errors import InputError, listed
 from scattergate_flowkit.hierarchy import private
-from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.private import Gate, GatePath
 
 ROOT = ("root",)
 GateName = str | Sequence[str] | None
+"""A name, the end of a path such as "Cells/Singlets", or a whole path as a list of names. None is all events."""
+Move = Callable[[GatePath], GatePath]
+"""From a population's path to its new one."""
+
+_MOST_GATES_LISTED = 30
 
 
 class Node(NamedTuple):
-    """`custom` holds the gate's sample-specific forms."""
+    """A gate in its place. `custom` holds the gate's sample-specific forms."""
 
     path: GatePath
     gate: Gate
     custom: Mapping[str, Gate] = {}
 
+    def populations(self) -> list[GatePath]:
+        """A quadrant gate is no population; its quadrants are."""
+        if isinstance(self.gate, gates.QuadrantGate):
+            return [(*self.path, quadrant) for quadrant in self.gate.quadrants]
+        return [self.path]
+
 
 def path_text(path: GatePath) -> str:
+    """A path as users read and type it, such as Cells/Singlets."""
     return "/".join(path[1:]) or "root"
 
 
 def within(path: GatePath, ancestor: GatePath) -> bool:
+    """Whether a population is `ancestor` or lies under it."""
     return path[: len(ancestor)] == ancestor
 
 
 def references(gate: Gate) -> list[GatePath]:
-    return [(*ref["path"], ref["ref"]) for ref in gate.gate_refs] if isinstance(gate, gates.BooleanGate) else []
+    """The populations that a Boolean gate combines. Other gates have none."""
+    if not isinstance(gate, gates.BooleanGate):
+        return []
+    return [(*reference["path"], reference["ref"]) for reference in gate.gate_refs]
 
 
 def boolean(name: str, operator: str, paths: Iterable[GatePath]) -> gates.BooleanGate:
-    return gates.BooleanGate(
-        name, operator, [{"ref": path[-1], "path": path[:-1], "complement": False} for path in paths]
-    )
+    """A Boolean gate.
+
+    Args:
+        name: The gate's name.
+        operator: "and", "or" or "not".
+        paths: The populations that it combines.
+    """
+    operands = [{"ref": path[-1], "path": path[:-1], "complement": False} for path in paths]
+    return gates.BooleanGate(name, operator, operands)
 
 
 @dataclass(frozen=True)
@@ -54,83 +77,120 @@ class Tree:
 
     @classmethod
     def of(cls, strategy: flowkit.GatingStrategy) -> Self:
-        nodes = tuple(Node(*parts) for parts in private.walk(strategy))
+        """The hierarchy of a FlowKit strategy."""
+        nodes = tuple(Node(path, gate, custom) for path, gate, custom in private.walk(strategy))
         return cls(nodes, dict(strategy.transformations), dict(strategy.comp_matrices))
 
     def strategy(self) -> flowkit.GatingStrategy:
+        """A new FlowKit strategy with this hierarchy."""
         strategy = flowkit.GatingStrategy()
-        strategy.transformations, strategy.comp_matrices = dict(self.transforms), dict(self.matrices)
+        strategy.transformations = dict(self.transforms)
+        strategy.comp_matrices = dict(self.matrices)
         private.plant(strategy, self.nodes)
         return strategy
 
     def for_sample(self, sample_id: str | None) -> Self:
-        return replace(self, nodes=tuple(Node(n.path, n.custom.get(sample_id or "", n.gate)) for n in self.nodes))
+        """Each gate in the form that it has for one sample."""
+        nodes = [Node(node.path, node.custom.get(sample_id or "", node.gate)) for node in self.nodes]
+        return replace(self, nodes=tuple(nodes))
+
+    @cached_property
+    def gates_by_path(self) -> dict[GatePath, Gate]:
+        """A quadrant has no entry of its own."""
+        return {node.path: node.gate for node in self.nodes}
+
+    @cached_property
+    def dependencies(self) -> networkx.DiGraph:
+        """An edge leads from each population to those that are made from it."""
+        graph = networkx.DiGraph()
+        graph.add_node(ROOT)
+        for node in self.nodes:
+            graph.add_edge(node.path[:-1], node.path)
+            for operand in references(node.gate):
+                graph.add_edge(operand, node.path)
+            for population in node.populations():
+                graph.add_edge(population[:-1], population)
+        return graph
 
     def populations(self) -> list[GatePath]:
-        """A quadrant gate is no population; its quadrants are."""
-        return [
-            path
-            for node in self.nodes
-            for path in (
-                [(*node.path, q) for q in node.gate.quadrants]
-                if isinstance(node.gate, gates.QuadrantGate)
-                else [node.path]
-            )
-        ]
+        """Every population but the root."""
+        paths = []
+        for node in self.nodes:
+            paths += node.populations()
+        return paths
 
     def matches(self, name: GateName) -> list[GatePath]:
         """The populations that a name, or the end of a path, could mean. A path from `root/` or `/` is whole."""
-        text = name if isinstance(name, str) else "/".join(("", *name)) if name else "root"
-        whole = text.removeprefix("/").removeprefix("root/")
-        if whole in ("root", ""):
+        text = name if isinstance(name, str) else "/" + "/".join(name or ())
+        wanted = text.removeprefix("/").removeprefix("root/")
+        if wanted in ("root", ""):
             return [ROOT]
-        if whole != text and (exact := [path for path in self.populations() if path_text(path) == whole]):
+        candidates = [path for path in self.populations() if wanted in _endings(path)]
+        exact = [path for path in candidates if path_text(path) == wanted]
+        is_whole_path = wanted != text
+        if is_whole_path and exact:
             return exact
-        return [
-            path for path in self.populations() if any("/".join(path[start:]) == whole for start in range(1, len(path)))
-        ]
+        return candidates
 
     def find(self, name: GateName, where: str = "The hierarchy") -> GatePath:
-        found = self.matches(name)
-        if len(found) > 1:
+        """The one population that a name means.
+
+        Args:
+            name: As for `matches`.
+            where: What an error calls this hierarchy.
+        """
+        candidates = self.matches(name)
+        shown = name if isinstance(name, str) else "/".join(name or ())
+        if len(candidates) > 1:
+            choices = listed("/".join(path) for path in candidates)
             raise InputError(
-                f'{where} has {len(found)} gates named "{name}", so the name is ambiguous. '
-                f"Give one of these paths: {listed('/'.join(path) for path in found)}."
+                f'{where} has {len(candidates)} gates named "{shown}", so the name is ambiguous. '
+                f"Give one of these paths: {choices}."
             )
-        if not found:
-            known = listed(map(path_text, self.populations()), 30) or "none"
-            raise InputError(f'{where} has no gate "{name}". Use one of its gates: {known}.')
-        return found[0]
+        if not candidates:
+            raise InputError(f'{where} has no gate "{shown}". Use one of its gates: {self.listing()}.')
+        return candidates[0]
+
+    def listing(self) -> str:
+        """The populations, for a message."""
+        return listed(map(path_text, self.populations()), _MOST_GATES_LISTED) or "none"
+
+    def name_for(self, stored_path: Sequence[str]) -> GateName:
+        """What a path from another hierarchy is called here: the whole path, or else its longest end that is here."""
+        if (*ROOT, *stored_path) in self.dependencies:
+            return stored_path
+        for ending in _endings((*ROOT, *stored_path)):
+            if self.matches(ending):
+                return ending
+        return stored_path
 
     def needed_for(self, *paths: GatePath) -> Self:
         """Only the gates on which these populations depend."""
-        by_path = {node.path: node for node in self.nodes}
-        wanted, queue = set(), list(paths)
-        while queue:
-            if len(path := queue.pop()) > 1 and path not in wanted:
-                wanted.add(path)
-                queue += [path[:-1], *(references(by_path[path].gate) if path in by_path else ())]
-        return replace(self, nodes=tuple(node for node in self.nodes if node.path in wanted))
+        needed = _reached(self.dependencies.reverse(copy=False), paths)
+        return replace(self, nodes=tuple(node for node in self.nodes if node.path in needed))
 
-    def moved(self, move: Callable[[GatePath], GatePath]) -> Self:
+    def depending_on(self, paths: Iterable[GatePath]) -> set[GatePath]:
+        """These gates, the populations under them, and the Boolean gates made from any of those."""
+        return _reached(self.dependencies, paths)
+
+    def without(self, paths: Iterable[GatePath]) -> Self:
+        """Only the gates that do not depend on these."""
+        dropped = self.depending_on(paths)
+        if not dropped:
+            return self
+        return replace(self, nodes=tuple(node for node in self.nodes if node.path not in dropped))
+
+    def with_gates(self, substitutes: Mapping[GatePath, Gate]) -> Self:
+        """The same hierarchy, with other gates at some of its paths."""
+        nodes = [node._replace(gate=substitutes.get(node.path, node.gate)) for node in self.nodes]
+        return replace(self, nodes=tuple(nodes))
+
+    def moved(self, move: Move) -> Self:
         """Every gate at its new path, and every Boolean gate following those that it refers to."""
-
-        def follow(gate: Gate, path: GatePath) -> Gate:
-            gate = copy.copy(gate)
-            gate.gate_name = move(path)[-1]
-            if isinstance(gate, gates.BooleanGate):
-                targets = zip(gate.gate_refs, map(move, references(gate)), strict=True)
-                gate.gate_refs = [ref | {"ref": target[-1], "path": target[:-1]} for ref, target in targets]
-            if isinstance(gate, gates.QuadrantGate):
-                gate.quadrants = {move((*path, name))[-1]: copy.copy(part) for name, part in gate.quadrants.items()}
-                for name, part in gate.quadrants.items():
-                    part.id = name
-            return gate
-
-        nodes = (
-            Node(move(path), follow(gate, path), {sample: follow(own, path) for sample, own in custom.items()})
-            for path, gate, custom in self.nodes
-        )
+        nodes = []
+        for path, gate, custom in self.nodes:
+            moved_custom = {sample_id: _moved_gate(form, path, move) for sample_id, form in custom.items()}
+            nodes.append(Node(move(path), _moved_gate(gate, path, move), moved_custom))
         return replace(self, nodes=tuple(nodes))
 
     def with_nodes(self, nodes: Iterable[Node]) -> Self:
@@ -138,46 +198,30 @@ class Tree:
         return replace(self, nodes=tuple(sorted(nodes, key=lambda node: len(node.path))))
 
 
-@dataclass(frozen=True)
-class Insertion:
-    """A new gate at `path`. `adopted` siblings, and the children of the `replaced` gate, move under it."""
+def _endings(path: GatePath) -> list[str]:
+    """From the whole path down to the last name alone."""
+    return ["/".join(path[start:]) for start in range(1, len(path))]
 
-    path: GatePath
-    adopted: frozenset[GatePath]
-    replaced: GatePath | None
 
-    @classmethod
-    def plan(cls, tree: Tree, parent: GatePath, name: str, adopt: bool, replaced: GatePath | None) -> Self:
-        if not name.strip() or name in (".", "..", "root") or "/" in name or not name.isprintable():
-            raise InputError(f'"{name}" cannot name a gate: FlowKit and FlowJo read "/" as a path. Try "Live".')
-        if replaced and (within(parent, replaced) or replaced not in {node.path for node in tree.nodes}):
-            raise InputError(f"{path_text(replaced)} is a quadrant, or holds the parent, so it cannot be replaced.")
-        # The gates of a model's other classes stay beside the live one.
-        siblings = [n.path for n in tree.nodes if n.path[:-1] == parent and not isinstance(n.gate, ScatterGate)]
-        plan = cls((*parent, name), frozenset(siblings if adopt else ()) - {replaced}, replaced)
-        seen = {plan.path}
-        for path in (plan.move(node.path) for node in tree.nodes if node.path != replaced):
-            if path in seen:
-                raise InputError(
-                    f"There would be two gates at {path_text(path)}. Choose another name, or replace that gate."
-                )
-            seen.add(path)
-        return plan
+def _reached(graph: networkx.DiGraph, starts: Iterable[GatePath]) -> set[GatePath]:
+    reached = set()
+    for layer in networkx.bfs_layers(graph, [path for path in starts if path in graph]):
+        reached.update(layer)
+    return reached
 
-    def move(self, path: GatePath) -> GatePath:
-        if self.replaced and within(path, self.replaced):
-            return (*self.path, *path[len(self.replaced) :])
-        depth = len(self.path)
-        return (*self.path, *path[depth - 1 :]) if path[:depth] in self.adopted else path
 
-    def apply(self, tree: Tree, gate: Gate) -> Tree:
-        kept = replace(tree, nodes=tuple(node for node in tree.nodes if node.path != self.replaced))
-        return tree.with_nodes([*kept.moved(self.move).nodes, Node(self.path, gate)])
-
-    def affected_outside(self, tree: Tree) -> list[GatePath]:
-        """Boolean gates that stay where they are, but refer to a gate that moves."""
-
-        def moves(path: GatePath) -> bool:
-            return path == self.replaced or self.move(path) != path
-
-        return [node.path for node in tree.nodes if not moves(node.path) and any(map(moves, references(node.gate)))]
+def _moved_gate(gate: Gate, path: GatePath, move: Move) -> Gate:
+    moved = copy.copy(gate)
+    moved.gate_name = move(path)[-1]
+    if isinstance(gate, gates.BooleanGate):
+        moved.gate_refs = []
+        for reference, operand in zip(gate.gate_refs, references(gate), strict=True):
+            target = move(operand)
+            moved.gate_refs.append(reference | {"ref": target[-1], "path": target[:-1]})
+    if isinstance(gate, gates.QuadrantGate):
+        moved.quadrants = {}
+        for name, quadrant in gate.quadrants.items():
+            renamed = copy.copy(quadrant)
+            renamed.id = move((*path, name))[-1]
+            moved.quadrants[renamed.id] = renamed
+    return moved

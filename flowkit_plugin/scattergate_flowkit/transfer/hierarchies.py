@@ -1,0 +1,82 @@
+"""Each chosen sample's hierarchy with our gates in it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scattergate import Model
+from scattergate.files.sample import Sample
+from scattergate_flowkit.hierarchy.gate import ScatterGate
+from scattergate_flowkit.hierarchy.gating import members
+from scattergate_flowkit.hierarchy.insertion import Insertion
+from scattergate_flowkit.hierarchy.tree import Tree
+from scattergate_flowkit.portable.form import Portable
+from scattergate_flowkit.transfer.choose import Recipient
+
+
+@dataclass(frozen=True)
+class NewHierarchy:
+    """`whole` is what a workspace gets. `reproducible` lacks the populations that we cannot count or export."""
+
+    whole: Tree
+    reproducible: Tree
+
+
+def new_hierarchies(recipients: Sequence[Recipient], portable: bool) -> list[NewHierarchy]:
+    """One for each recipient. Those with the same gates and model share one, so that it is exported once.
+
+    Args:
+        recipients: The samples that get the gate.
+        portable: Whether the gate is polygons, which are fitted to all of them.
+    """
+    builder = _Builder(recipients, portable)
+    built: dict[Hashable, NewHierarchy] = {}
+    hierarchies = []
+    for recipient in recipients:
+        key = (id(recipient.tree), id(recipient.model), recipient.channels, frozenset(recipient.failures))
+        if key not in built:
+            whole = builder.with_our_gates(recipient)
+            built[key] = NewHierarchy(whole, whole.without(map(recipient.plan.move, recipient.failures)))
+        hierarchies.append(built[key])
+    return hierarchies
+
+
+class _Builder:
+    """It fits the portable form once for each model and class."""
+
+    def __init__(self, recipients: Sequence[Recipient], portable: bool) -> None:
+        self._recipients = recipients
+        self._portable = portable
+        self._fitted: dict[tuple[int, str], Portable] = {}
+
+    def with_our_gates(self, recipient: Recipient) -> Tree:
+        tree = self._with_gate(recipient.tree, recipient.plan, recipient, "live")
+        for cell_class in _further_classes(recipient.model):
+            plan = Insertion.plan(tree, recipient.plan.parent, cell_class.capitalize(), adopt=False, replaced=None)
+            tree = self._with_gate(tree, plan, recipient, cell_class)
+        return tree
+
+    def _with_gate(self, tree: Tree, plan: Insertion, recipient: Recipient, cell_class: str) -> Tree:
+        gate = ScatterGate(plan.path[-1], recipient.model, cell_class, recipient.channels)
+        tree = plan.apply(tree, gate)
+        if not self._portable:
+            return tree
+        key = (id(recipient.model), cell_class)
+        if key not in self._fitted:
+            parents = [_in_parent(other) for other in self._recipients if other.model is recipient.model]
+            self._fitted[key] = Portable.fit(gate, parents)
+        return self._fitted[key].replacing(tree, plan.path)
+
+
+def _further_classes(model: Model) -> list[str]:
+    """With two classes, what is not live needs no gate."""
+    if len(model.classes) <= 2:
+        return []
+    return [name for name in model.classes if name != "live"]
+
+
+def _in_parent(recipient: Recipient) -> tuple[Sample, np.ndarray]:
+    parent = recipient.plan.parent
+    masks = members(recipient.tree.needed_for(parent), recipient.sample)
+    return recipient.sample, masks[parent]
