@@ -22,7 +22,7 @@ from scattergate_flowkit.hierarchy import private
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.private import GatePath
-from scattergate_flowkit.hierarchy.tree import GateName, Tree
+from scattergate_flowkit.hierarchy.tree import GateName, Tree, name_text
 from scattergate_flowkit.reasons import MisreadByFlowKit, SamplesFailed, SamplesLackParent, SamplesUnfamiliar
 from scattergate_flowkit.wording import lines, worded
 
@@ -102,8 +102,8 @@ def _work_out(request: _Request, trees: Mapping[Owner, Tree], samples: Mapping[s
     parents = _parents(request, trees)
     lacking = tuple(str(owner) for owner in trees if owner not in parents)
     if lacking:
-        wanted = request.parent if request.parent is not None else training_parent(request.model)
-        addition.reasons.append(SamplesLackParent(wanted if isinstance(wanted, str) else "/".join(wanted), lacking))
+        wanted = name_text(request.parent or training_parent(request.model))
+        addition.reasons.append(SamplesLackParent(wanted, lacking))
 
     for owner, parent in parents.items():
         _add_to_tree(addition, request, owner, trees[owner], parent, _samples_of(owner, samples))

@@ -127,8 +127,9 @@ def _plot(change: Change, axes: Axes) -> Plot:
     channels = list(change.channels)
     if len(channels) < 2:
         channels = list(change.sample.channels)
-    forward, side = (channels[index] for index in plot_pair(channels))
-    return Plot((forward, side), _all_embracing_range([side, *channels], change.sample, axes))
+    forward, side = plot_pair(channels)
+    second_axis = _all_embracing_range([channels[side], *channels], change.sample, axes)
+    return Plot((channels[forward], channels[side]), second_axis)
 
 
 def _all_embracing_range(channels: Sequence[str], sample: Sample, axes: Axes) -> flowkit.Dimension:

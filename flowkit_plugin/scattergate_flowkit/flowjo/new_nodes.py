@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import flowkit
+import numpy as np
 from flowkit import gates
 from lxml import etree
 
@@ -163,8 +164,8 @@ def _add_polygon(wrapper: Element, gate: gates.PolygonGate, axes: Axes) -> None:
     names = [_flowjo_name(dimension.id) for dimension in gate.dimensions]
     for name in names:
         add_channel(child(shape, f"{GATING}dimension"), name)
-    x_units, y_units = (axes.axis(name, name).flowjo_units for name in names)
-    add_vertices(shape, [(x * x_units, y * y_units) for x, y in gate.vertices])
+    flowjo_units = [axes.axis(name, name).flowjo_units for name in names]
+    add_vertices(shape, np.asarray(gate.vertices) * flowjo_units)
 
 
 def _flowjo_name(channel: str) -> str:

@@ -78,11 +78,9 @@ def _read_sample(position: int, element: Element, groups: Mapping[str, set[str]]
     keywords = read_keywords(element)
     hierarchy = read_hierarchy(element, keywords)
 
-    counted_events = recorded_count(node)
-    stated_events = keywords.get("tot", "")
-    event_count = int(stated_events) if stated_events.isdecimal() else counted_events or None
-    # FlowJo writes 0 or -1 for a sample that it has not read, and other writers leave such placeholders throughout.
-    if node.get("count") is not None and counted_events != event_count:
+    event_count = _event_count(node, keywords)
+    # Where the sample's own count is a placeholder, or that of another file, so are its populations'.
+    if node.get("count") is not None and recorded_count(node) != event_count:
         hierarchy = replace(hierarchy, flowjo_counts={})
 
     address = unquote(attribute(data_set, "uri") or "").removeprefix("file:").replace("\\", "/")
@@ -96,6 +94,14 @@ def _read_sample(position: int, element: Element, groups: Mapping[str, set[str]]
         groups=frozenset(groups.get(sample_id, ())),
         hierarchy=hierarchy,
     )
+
+
+def _event_count(node: Element, keywords: Mapping[str, str]) -> int | None:
+    stated = keywords.get("tot", "")
+    if stated.isdecimal():
+        return int(stated)
+    # Some writers put 0 for a sample that they have not read.
+    return recorded_count(node) or None
 
 
 def _acquisition(keywords: Mapping[str, str], event_count: int | None) -> dict[str, str]:

@@ -42,6 +42,13 @@ def path_text(path: GatePath) -> str:
     return "/".join(path[1:]) or "root"
 
 
+def name_text(name: GateName) -> str:
+    """A name, or a list of names, as users type it."""
+    if isinstance(name, str):
+        return name
+    return "/".join(name or ())
+
+
 def within(path: GatePath, ancestor: GatePath) -> bool:
     """Whether a population is `ancestor` or lies under it."""
     return path[: len(ancestor)] == ancestor
@@ -121,7 +128,7 @@ class Tree:
 
     def matches(self, name: GateName) -> list[GatePath]:
         """The populations that a name, or the end of a path, could mean. A path from `root/` or `/` is whole."""
-        text = name if isinstance(name, str) else "/" + "/".join(name or ())
+        text = name if isinstance(name, str) else f"/{name_text(name)}"
         wanted = text.removeprefix("/").removeprefix("root/")
         if wanted in ("root", ""):
             return [ROOT]
@@ -140,7 +147,7 @@ class Tree:
             where: What an error calls this hierarchy.
         """
         candidates = self.matches(name)
-        shown = name if isinstance(name, str) else "/".join(name or ())
+        shown = name_text(name)
         if len(candidates) > 1:
             choices = listed("/".join(path) for path in candidates)
             raise InputError(

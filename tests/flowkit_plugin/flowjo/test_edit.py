@@ -101,6 +101,23 @@ def test_a_sample_whose_parent_is_in_doubt_stops_and_the_others_go_on(add, sampl
     assert [path.name for path in (tmp_path / "out" / "fcs").iterdir()] == ["b.fcs"]
 
 
+def test_apply_gives_no_figure_for_a_sample_whose_parent_is_in_doubt(cli, singlet_model, sample, tmp_path):
+    path = workspace(tmp_path / "w.wsp", entry(sample, cells(count=700)))
+    code, _ = cli("apply", singlet_model, sample.path, "--gates", path, "--parent", "Cells", "--out", tmp_path / "out")
+    (row,) = read_csv(tmp_path / "out" / "summary.csv")
+    assert (code, row["status"], row["live_percent"]) == (1, "error", "") and "700 in the workspace" in row["note"]
+
+
+@pytest.mark.slow
+def test_evaluate_gives_no_figure_for_a_population_in_doubt(cli, singlet_model, sample, tmp_path):
+    children = [population("Q2", CURLY), population("Wrong", LARGE, count=5), population("Large", LARGE)]
+    path = workspace(tmp_path / "w.wsp", entry(sample, cells(*children)))
+    options = ["--gates", path, "--parent", "Cells", "--dye", "FL1-A>2000", "--allow-unfamiliar"]
+    assert cli("evaluate", singlet_model, sample.path, *options, "--out", tmp_path / "out")[0] == 0
+    rows = read_csv(tmp_path / "out" / "populations.csv")
+    assert [row["population"] for row in rows if row["events_under_our_gate"]] == ["Cells/Large"]
+
+
 def test_both_listings_of_one_file_get_the_gate(add, sample, tmp_path):
     add(entry(sample, cells()), entry(sample, cells()))
     assert len(etree.parse(tmp_path / "out" / "w.wsp").findall(".//Population[@name='Live']")) == 2
