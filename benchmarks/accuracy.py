@@ -18,8 +18,9 @@ from benchmarks.baselines import Predict, mlp_16_6, published_recipe
 from benchmarks.data import HOECHST, SCATTER, data, events, sheet
 from scattergate.files.fcs.spillover import compensated
 from scattergate.files.inputs import open_sample
-from scattergate.report.simpler_gates import simpler_gates
+from scattergate.report.tables import simpler_gate_rows
 from scattergate.simulate import simulate_experiment
+from scattergate.stats.simpler_gates import simpler_gates
 from scattergate_flowkit import ScatterGate, drawn_gate, export_gatingml, load_gatingml
 from scattergate_flowkit.portable.form import Portable
 
@@ -239,10 +240,10 @@ def screen_ranking() -> Figures:
     board, p_live = result.leaderboard, result.model.predict(test)
     found: Figures = {
         f"{row['family']} {row['model']}": [row[key] for key in ("accuracy", "precision", "recall", "auc")]
-        for row in result.findings.leaders
+        for row in result.findings.family_leaders
     }
     assert result.findings.scored
-    for row in simpler_gates(result.findings.scored, result.model.channels)[1:]:
+    for row in simpler_gate_rows(simpler_gates(result.findings.scored, result.model.channels))[1:]:
         found[row["gate"]] = [row[key] for key in ("accuracy", "precision", "recall")]
     found |= {"candidates": len(board), "pass_both_filters": board[board.second_filter].family.value_counts().to_dict()}
     live = test.STATE == 0

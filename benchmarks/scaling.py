@@ -1,5 +1,6 @@
 """Every command and Python entry point at its usual size, and at ten times it."""
 
+import itertools
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,8 +17,10 @@ from scattergate_flowkit import add_gate, check_samples, drawn_gate, export_gati
 
 
 def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, Task]:
+    new_folders = (folder / f"out{number}" for number in itertools.count())
+
     def command(*arguments: str | Path) -> Task:
-        return process(*SCATTERGATE, *arguments, "--out", folder / "out")
+        return process(*SCATTERGATE, *arguments, "--out", next(new_folders))
 
     sheet = simulate_experiment(folder / "sheet", seed=7, hours=(1, 3), events=33_000 * times)
     one, files = wide_file(folder / "one.fcs", 1_000_000 * times), plate(folder / "plate", 96 * times, 10_000)
@@ -32,10 +35,10 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
     shown = flowkit.Session(hierarchy(10), flowkit.Sample(tube, sample_id="tube"))
     add_gate(shown, singlets)
     return {
-        "`train`, 1M events in 30 files": command("train", sheet, "--force"),
-        "`train --dye`, 8 files": command("train", few, "--dye", DYE, "--force"),
-        "`train`, a table of 100,000 events": command("train", folder / "events.csv", "--dye", DYE, "--force"),
-        "`screen`, 1,000 events": command("screen", folder / "screened.csv", "--dye", DYE, "--force"),
+        "`train`, 1M events in 30 files": command("train", sheet),
+        "`train --dye`, 8 files": command("train", few, "--dye", DYE),
+        "`train`, a table of 100,000 events": command("train", folder / "events.csv", "--dye", DYE),
+        "`screen`, 1,000 events": command("screen", folder / "screened.csv", "--dye", DYE),
         "`apply`, 1M events": command("apply", plain, one),
         "`apply` in a parent, 1M events": command("apply", in_parent, one),
         "`apply --fcs --clr`, 1M events": command("apply", plain, one, "--fcs", "--clr"),
@@ -71,7 +74,8 @@ def scaling(folder: Path) -> Iterator[str]:
             yield f"| {job} | {seconds(usual[job]):.2g} s | {seconds(large[job]):.2g} s |"
     for job, model in ("`apply`", plain), ("`apply` in a parent", in_parent):
         commands = (
-            (*SCATTERGATE, "apply", model, folder / size / "one.fcs", "--out", folder / "out") for size in ("1", "10")
+            (*SCATTERGATE, "apply", model, folder / size / "one.fcs", "--out", folder / "out", "--force")
+            for size in ("1", "10")
         )
         yield (
             f"| {job}, 1M events by 20, peak memory | "

@@ -20,13 +20,14 @@ from benchmarks.data import SCATTER, data, events, sheet
 from benchmarks.timing import SCATTERGATE, peak_megabytes, process, ratio_line, seconds, side_by_side
 from benchmarks.workloads import plate, wide_file
 from scattergate.labels.source import LabelSource
+from scattergate.model.parent import AllEvents
 from scattergate.progress import quiet
 from scattergate.simulate import DYE_LEVEL, simulate_experiment
-from scattergate.training.candidates import NETWORK, grid
-from scattergate.training.experiment import gather
-from scattergate.training.labelled import labelled_events
+from scattergate.training.candidates import grid
+from scattergate.training.experiment import Experiment, gather
+from scattergate.training.ranking import Family
+from scattergate.training.screen import cross_validate, screened_events
 from scattergate.training.two_stage import fit_two_stage
-from scattergate.workflows.screen import FOLDS, cross_validate, screened_events
 from scattergate_flowkit import add_gate
 from scattergate_flowkit.demo import drawn_gates
 
@@ -46,11 +47,15 @@ flowkit.Sample(table, sample_id="annotated").export(sys.argv[3], source="raw")
 _ANNOTATE_SCRIPT = "import sys, scattergate; scattergate.annotate_fcs(scattergate.load(sys.argv[1]), *sys.argv[2:])"
 
 
+def _experiment(samples: object, labels: LabelSource) -> Experiment:
+    return gather(scattergate.read_inputs(samples, strict=True).entries, None, AllEvents(), labels, quiet)
+
+
 def training(folder: Path) -> Iterator[str]:
     rows = sheet("yeast-glabrata")
     tubes = list(map(events, rows.file))
     theirs = [seconds(lambda: published_recipe(rows, tubes))]
-    experiment = gather(rows, None, None, LabelSource(), quiet)
+    experiment = _experiment(rows, LabelSource())
     fits = [seconds(lambda: fit_two_stage(experiment.tubes, experiment.channels, 0)) for _ in range(5)]
     yield ratio_line("One fit of both stages, against the published recipe", fits, theirs, 50)
     command = process(*SCATTERGATE, "train", data("yeast-glabrata", "samples.csv"), "--out", folder / "run", "--force")
@@ -60,7 +65,7 @@ def training(folder: Path) -> Iterator[str]:
 
 
 def gating(folder: Path) -> Iterator[str]:
-    experiment = gather(simulate_experiment(folder / "simulated"), None, None, LabelSource(), quiet)
+    experiment = _experiment(simulate_experiment(folder / "simulated"), LabelSource())
     network = fit_two_stage(experiment.tubes, experiment.channels, 0).network
     path = scattergate.train(folder / "simulated" / "samples.csv").save(folder / "model")[0]
     model, large = scattergate.load(path), wide_file(folder / "large.fcs", 1_000_000)
@@ -85,7 +90,7 @@ def gating(folder: Path) -> Iterator[str]:
         )
 
     joblib.dump(mlp, folder / "mlp.joblib")
-    apply = (*SCATTERGATE, "apply", path, "--out", folder / "out")
+    apply = (*SCATTERGATE, "apply", path, "--out", folder / "out", "--force")
     files = plate(folder / "plate", 96, 50_000)
     script = process(sys.executable, "-c", _APPLY_SCRIPT, folder / "mlp.joblib", files)
     yield ratio_line(
@@ -121,9 +126,9 @@ def gating(folder: Path) -> Iterator[str]:
 
 
 def screening(folder: Path) -> Iterator[str]:
-    experiment = gather(data("hct116", "train.csv"), None, None, LabelSource(column="STATE", live=0), quiet)
-    table = screened_events(labelled_events(experiment, ["live", "dead"], FOLDS, 0), 0)
-    groups = [group for group in grid(False, len(table.labels)) if group[0].family != NETWORK]
+    experiment = _experiment(data("hct116", "train.csv"), LabelSource(column="STATE", live=0))
+    table = screened_events(experiment, 0)
+    groups = [group for group in grid(False, len(table.labels)) if group[0].family is not Family.NETWORK]
     estimators = [candidate.estimator(0) for group in groups for candidate in group]
     search = GridSearchCV(
         Pipeline([("model", estimators[0])]),

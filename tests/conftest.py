@@ -1,3 +1,5 @@
+import os
+
 import hypothesis
 import numpy as np
 import pandas as pd
@@ -19,9 +21,21 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "data" in item.fixturenames:
+            item.add_marker(pytest.mark.data)
+
+
 @pytest.fixture(scope="session")
 def data():
-    return public.folder() or pytest.skip(public.MISSING)
+    folder = public.folder()
+    if folder is None and os.environ.get("CI"):
+        pytest.fail(f'{public.MISSING} To test without them, pass -m "not data".')
+    if folder is None:
+        pytest.skip(public.MISSING)
+    return folder
 
 
 @pytest.fixture(scope="session")

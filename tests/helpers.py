@@ -1,15 +1,17 @@
 import csv
+import dataclasses
 import re
 
 import flowkit
+import msgspec
 import numpy as np
 import pandas as pd
 from flowkit._resources import gml_schema
-from lxml import etree
+from lxml import etree, html
 
 from scattergate.files.fcs.write import write_fcs
 from scattergate.files.inputs import open_sample
-from scattergate.simulate import CHANNELS, simulated_events, write_simulated
+from scattergate.simulate import CHANNELS, DYE_LEVEL, simulated_events, write_simulated
 
 
 def events(share, count=3000, seed=0, gains=(1, 1)):
@@ -30,7 +32,7 @@ def tube(path, share=0.5, *, seed=0, day=1, gains=(1, 1), keywords=None, **size)
 
 
 def read_csv(path):
-    with path.open(newline="", encoding="utf-8") as file:
+    with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -105,3 +107,27 @@ def simulated_for(strategy, count=20_000):
     size = rng.uniform(2e4, 2e5, count)
     columns |= {name: size * rng.normal(0.9, 0.1, count) for name in names if name[:3] in ("FSC", "SSC")}
     return flowkit.Sample(pd.DataFrame(columns | {"Time": rng.uniform(0, 70, count)}), sample_id="simulated")
+
+
+def with_card(model, **changes):
+    """The same graph under other metadata."""
+    return dataclasses.replace(model, card=msgspec.structs.replace(model.card, **changes))
+
+
+def codes(row):
+    return [reason.code for reason in row.reasons]
+
+
+def files_in(folder):
+    """Every file's content by its name from the folder, hidden ones too."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def page_text(path):
+    """What a reader of a report sees, without its pictures."""
+    return " ".join(html.fromstring(path.read_bytes()).body.text_content().split())
+
+
+def labelled(share=0.5, count=3000, seed=0):
+    table = frame(share, count, seed)
+    return table.assign(state=np.where(table["FL1-A"] > DYE_LEVEL, "Dead", "Alive"))

@@ -1,6 +1,10 @@
 """The documented figures, held to their targets. Most need the public data."""
 
+import pytest
+
 from benchmarks import accuracy
+
+pytestmark = pytest.mark.slow
 
 
 def test_glabrata_on_held_out_days(data):

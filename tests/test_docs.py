@@ -1,6 +1,5 @@
 """The README's and the docs' commands and code, and the examples, run as they are written."""
 
-import ast
 import re
 import runpy
 import shlex
@@ -14,7 +13,7 @@ from scattergate_cli.arguments import parser
 from scattergate_cli.main import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 pytestmark = pytest.mark.filterwarnings("ignore::scattergate.ScattergateWarning")
 
 
@@ -32,9 +31,10 @@ def after_demo(demo, tmp_path, monkeypatch):
     return tmp_path / demo.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_code_runs_and_its_links_lead_somewhere(page, after_demo, cli, monkeypatch):
-    text, names = page.read_text(), {}
+    text, names = page.read_text(encoding="utf-8"), {}
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
@@ -43,7 +43,7 @@ def test_a_pages_code_runs_and_its_links_lead_somewhere(page, after_demo, cli, m
             if program == "cd":
                 monkeypatch.chdir(arguments[0])
             # Installing, testing and benchmarking have their own checks.
-            elif program in ("scattergate", "./run.sh") and arguments != ["test"]:
+            elif program in ("scattergate", "./run.sh") and arguments[0] != "test":
                 code, printed = cli(*arguments)
                 assert code == 0, printed
     links = [link.partition("#")[0] for link in re.findall(r"\]\(([^)]+)\)", text) if "://" not in link]
@@ -61,6 +61,16 @@ def test_the_demo_replaces_nothing_but_its_own_files(cli, tmp_path):
     assert cli("demo", "--out", tmp_path)[0] == 2 and (tmp_path / "gates.xml").read_text() == "mine"
 
 
+@pytest.mark.slow
+def test_the_demo_is_shown_again_as_it_is_and_keeps_an_edit(cli, after_demo):
+    stamps = {path: path.stat().st_mtime_ns for path in after_demo.rglob("*.*")}
+    code, printed = cli("demo")
+    assert code == 0 and "Live" in printed and stamps == {path: path.stat().st_mtime_ns for path in stamps}
+    (after_demo / "data" / "samples.csv").write_text("mine")
+    assert cli("demo")[0] == cli("demo", "--force")[0] == 2
+    assert (after_demo / "data" / "samples.csv").read_text() == "mine"
+
+
 @pytest.fixture
 def example(monkeypatch, capsys, after_demo):
     def call(name, *arguments):
@@ -71,6 +81,7 @@ def example(monkeypatch, capsys, after_demo):
     return call
 
 
+@pytest.mark.slow
 def test_the_examples_run_on_simulated_data(example, after_demo):
     assert example("plate_counts.py").count("simulated_day") == 30
     assert "'auc': 0.9" in example("stain_once.py")
@@ -81,20 +92,8 @@ def test_the_examples_run_on_simulated_data(example, after_demo):
     )
 
 
+@pytest.mark.slow
 def test_the_examples_run_on_real_data(example, data, real_hierarchy):
     source, drawn, model = real_hierarchy
     assert " Live " in example("add_to_workspace.py", model, drawn, source)
     assert "'auc': 0.9" in example("stain_once.py", data / "hct116/train.csv", data / "hct116/test.csv")
-
-
-def test_imports_run_one_way():
-    order = ["scattergate_cli", "scattergate_flowkit", "scattergate", "scattergate_onnx"]
-    for path in (path for package in order for path in ROOT.glob(f"*/{package}/**/*.py")):
-        _, package, *inner = path.relative_to(ROOT).parts
-        nodes = list(ast.walk(ast.parse(path.read_text())))
-        modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-        modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-        tops = {module.partition(".")[0] for module in modules}
-        assert not tops & set(order[: order.index(package)]), path
-        if package != "scattergate_onnx" and inner[0] not in ("training", "workflows"):
-            assert not tops & {"scattergate_onnx", "torch"}, path

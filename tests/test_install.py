@@ -15,6 +15,7 @@ from helpers import read_csv, stock_members
 from scattergate_flowkit import add_gate, load_gatingml
 
 ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.slow
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
@@ -24,13 +25,17 @@ def call(*command, code=0, **options):
     return done.stdout if code == 0 else done.stderr
 
 
+def python_in(folder):
+    return folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
     def make(*requirements):
         folder = tmp_path_factory.mktemp("environment")
         call(sys.executable, "-m", "venv", "--without-pip", folder)
-        call(*PIP, "--python", folder / "bin" / "python", "install", "--no-compile", *requirements)
-        return folder / "bin" / "python"
+        call(*PIP, "--python", python_in(folder), "install", "--no-compile", *requirements)
+        return python_in(folder)
 
     return make
 
@@ -63,7 +68,7 @@ def test_the_base_install_applies_and_names_the_extra_for_the_rest(
         assert f'pip install "scattergate[{extra}]"' in line
 
     call(*PIP, "--python", python, "install", "--no-compile", f"{wheel}[report]")
-    call(command, "evaluate", run / "gate.onnx", sheet, "--dye", "FL1-A", "--out", tmp_path)
+    call(command, "evaluate", run / "gate.onnx", sheet, "--dye", "FL1-A", "--out", tmp_path, "--force")
     assert "The gate against the labels" in (tmp_path / "report.html").read_text()
 
 

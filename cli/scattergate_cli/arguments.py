@@ -1,20 +1,93 @@
 """The commands and their options."""
 
-from argparse import Action, ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
-from typing import Any
 
-_INPUT = "FCS files, folders of them, sheets or event tables"
+from scattergate.version import VERSION
+
+_FILTER_DEFAULTS = {"--min-accuracy": 0.9, "--max-deviation": 0.1, "--min-precision": 0.91, "--min-recall": 0.91}
 
 
-class _Version(Action):
-    """argparse's own would look the version up on every run."""
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="scattergate", description="A live/dead gate for flow cytometry, from light scatter alone."
+    )
+    top.add_argument("--version", action="version", version=f"scattergate {VERSION}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def __call__(self, parser: ArgumentParser, *_: Any) -> None:
-        from importlib.metadata import version
+    def command(name: str, purpose: str) -> ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
-        print("scattergate", version("scattergate"))
-        parser.exit()
+    _demo(command("demo", "simulate an experiment, train on it, and gate it in FlowKit"))
+    _train(command("train", "learn a gate from controls and plate counts, or from labelled events"))
+    _apply(command("apply", "give each sample its live percent and viability"))
+    _evaluate(command("evaluate", "score a model against a stain and plate counts"))
+    _screen(command("screen", "compare model families by cross-validation, and keep the best"))
+    _add_gate(command("add-gate", "put the gate into Gating-ML or a FlowJo workspace, for other tools"))
+    _inspect(command("inspect", "describe a model or an FCS file"))
+    return top
+
+
+def _demo(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--out", type=Path, default=Path("scattergate-demo"), metavar="DIR", help="default: scattergate-demo"
+    )
+    _force_option(command)
+
+
+def _train(command: ArgumentParser) -> None:
+    _sample_options(command)
+    _parent_options(command)
+    _label_options(command)
+    command.add_argument("--seed", type=_seed, default=0, metavar="N", help="the same seed gives the same model")
+    command.add_argument("--channels", nargs="+", metavar="NAME", help="default: the scatter that all samples have")
+    command.add_argument("--precision", type=float, metavar="SHARE", help="set the threshold for this live precision")
+    command.add_argument("--recall", type=float, metavar="SHARE", help="set the threshold for this live recall")
+
+
+def _apply(command: ArgumentParser) -> None:
+    _model_options(command)
+    _sample_options(command)
+    _parent_options(command)
+    command.add_argument("--fcs", action="store_true", help="write copies of the files with P_live appended")
+    command.add_argument("--clr", action="store_true", help="write each event's class probabilities as CLR files")
+    command.add_argument("--report", action="store_true", help="write report.html")
+    command.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files"
+    )
+
+
+def _evaluate(command: ArgumentParser) -> None:
+    _model_options(command)
+    _sample_options(command)
+    _parent_options(command)
+    _label_options(command)
+
+
+def _screen(command: ArgumentParser) -> None:
+    _train(command)
+    command.add_argument("--full-grid", action="store_true", help="try all 900 two-layer MLPs, as the paper did (slow)")
+    for option, default in _FILTER_DEFAULTS.items():
+        command.add_argument(option, type=float, default=default, metavar="SHARE", help=f"filter; default: {default}")
+
+
+def _add_gate(command: ArgumentParser) -> None:
+    _model_options(command)
+    command.add_argument("gates", type=Path, metavar="GATES", help="Gating-ML or a FlowJo workspace")
+    _sample_options(command)
+    command.add_argument("--parent", required=True, metavar="NAME", help='the gate to hang it under, or "root"')
+    command.add_argument("--name", default="Live", help="default: Live")
+    command.add_argument("--adopt-children", action="store_true", help="move the parent's children under it")
+    command.add_argument("--replace", metavar="GATE", help="remove this gate, and move its children under ours")
+    command.add_argument("--group", metavar="NAME", help="only the samples of this workspace group")
+    command.add_argument(
+        "--portable", action="store_true", help="mimic it with polygons, which need no annotated files"
+    )
+
+
+def _inspect(command: ArgumentParser) -> None:
+    command.add_argument("file", type=Path, metavar="MODEL_OR_FCS")
+    command.add_argument("--json", action="store_true", help="print JSON")
 
 
 def _seed(text: str) -> int:
@@ -23,20 +96,29 @@ def _seed(text: str) -> int:
     return int(text)
 
 
-def _add_samples(command: ArgumentParser) -> None:
-    command.add_argument("inputs", nargs="+", metavar="INPUT", help=_INPUT)
+def _force_option(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--force", action="store_true", help="replace the earlier run in --out, unless one of its files was edited"
+    )
+
+
+def _sample_options(command: ArgumentParser) -> None:
+    command.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="FCS files, folders of them, sheets or event tables"
+    )
     command.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    _force_option(command)
     command.add_argument(
         "--scale-values", action="store_true", help="whole numbers below 1024 in a table are real scatter"
     )
 
 
-def _add_parent(command: ArgumentParser) -> None:
+def _parent_options(command: ArgumentParser) -> None:
     command.add_argument("--gates", type=Path, metavar="FILE", help="Gating-ML or a FlowJo workspace")
     command.add_argument("--parent", metavar="NAME", help="the population in --gates to work in, by name or path")
 
 
-def _add_labels(command: ArgumentParser) -> None:
+def _label_options(command: ArgumentParser) -> None:
     group = command.add_argument_group("labels for each event")
     group.add_argument(
         "--dye",
@@ -50,75 +132,7 @@ def _add_labels(command: ArgumentParser) -> None:
     group.add_argument("--live", metavar="VALUE", help="the value in --label that means live")
 
 
-def _add_training(command: ArgumentParser) -> None:
-    for add in _add_samples, _add_parent, _add_labels:
-        add(command)
-    command.add_argument("--seed", type=_seed, default=0, metavar="N", help="the same seed gives the same model")
-    command.add_argument("--channels", nargs="+", metavar="NAME", help="default: the scatter that all samples have")
-    command.add_argument("--precision", type=float, metavar="SHARE", help="set the threshold for this live precision")
-    command.add_argument("--recall", type=float, metavar="SHARE", help="set the threshold for this live recall")
-    command.add_argument("--force", action="store_true", help="replace a model that is already in --out")
-
-
-def _add_model(command: ArgumentParser) -> None:
+def _model_options(command: ArgumentParser) -> None:
     command.add_argument("model", type=Path, metavar="MODEL", help="a gate.onnx")
     command.add_argument("--reference", type=Path, metavar="FILE", help="this run's untreated tube, to align it by")
     command.add_argument("--allow-unfamiliar", action="store_true", help="gate unfamiliar samples, without a viability")
-
-
-def parser() -> ArgumentParser:
-    top = ArgumentParser(
-        prog="scattergate", description="A live/dead gate for flow cytometry, from light scatter alone."
-    )
-    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, purpose: str) -> ArgumentParser:
-        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-
-    demo = command("demo", "simulate an experiment, train on it, and gate it in FlowKit")
-    demo.add_argument(
-        "--out", type=Path, default=Path("scattergate-demo"), metavar="DIR", help="default: scattergate-demo"
-    )
-
-    _add_training(command("train", "learn a gate from controls and plate counts, or from labelled events"))
-
-    apply = command("apply", "give each sample its live percent and viability")
-    for add in _add_model, _add_samples, _add_parent:
-        add(apply)
-    apply.add_argument("--fcs", action="store_true", help="write copies of the files with P_live appended")
-    apply.add_argument("--clr", action="store_true", help="write each event's class probabilities as CLR files")
-    apply.add_argument("--report", action="store_true", help="write report.html")
-    apply.add_argument(
-        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files"
-    )
-
-    evaluate = command("evaluate", "score a model against a stain and plate counts")
-    for add in _add_model, _add_samples, _add_parent, _add_labels:
-        add(evaluate)
-
-    screen = command("screen", "compare model families by cross-validation, and keep the best")
-    _add_training(screen)
-    screen.add_argument("--full-grid", action="store_true", help="try all 900 two-layer MLPs, as the paper did (slow)")
-    for option, default in ("min-accuracy", 0.9), ("max-deviation", 0.1), ("min-precision", 0.91), ("min-recall", 0.91):
-        screen.add_argument(
-            f"--{option}", type=float, default=default, metavar="SHARE", help=f"filter; default: {default}"
-        )
-
-    add_gate = command("add-gate", "put the gate into Gating-ML or a FlowJo workspace, for other tools")
-    _add_model(add_gate)
-    add_gate.add_argument("gates", type=Path, metavar="GATES", help="Gating-ML or a FlowJo workspace")
-    _add_samples(add_gate)
-    add_gate.add_argument("--parent", required=True, metavar="NAME", help='the gate to hang it under, or "root"')
-    add_gate.add_argument("--name", default="Live", help="default: Live")
-    add_gate.add_argument("--adopt-children", action="store_true", help="move the parent's children under it")
-    add_gate.add_argument("--replace", metavar="GATE", help="remove this gate, and move its children under ours")
-    add_gate.add_argument("--group", metavar="NAME", help="only the samples of this workspace group")
-    add_gate.add_argument(
-        "--portable", action="store_true", help="mimic it with polygons, which need no annotated files"
-    )
-
-    inspect = command("inspect", "describe a model or an FCS file")
-    inspect.add_argument("file", type=Path, metavar="MODEL_OR_FCS")
-    inspect.add_argument("--json", action="store_true", help="print JSON")
-    return top

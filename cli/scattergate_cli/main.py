@@ -1,13 +1,12 @@
-"""The entry point, where errors become messages and exit codes."""
+"""Where errors become messages and exit codes."""
 
-import signal
 import sys
 from collections.abc import Sequence
 
 from scattergate.errors import ScattergateError
 from scattergate.interface import Interface
-from scattergate_cli import commands
 from scattergate_cli.arguments import parser
+from scattergate_cli.commands import COMMANDS
 from scattergate_cli.terminal import say
 
 STOPPED = 2
@@ -15,26 +14,29 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """0 means done, 1 that some sample could not be read, and 2 that the command could not do its work."""
+    """Runs a command, in any thread.
+
+    Args:
+        argv: The command and its options. The default is the process's own.
+
+    Returns:
+        0 if it is done, 1 if some sample could not be read, and 2 if the command could not do its work.
+    """
     arguments = parser().parse_args(argv)
-    # A scheduler's SIGTERM gets the same clean stop as Ctrl-C.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return getattr(commands, arguments.command.replace("-", "_"))(arguments)
+        return COMMANDS[arguments.command](arguments)
     except ScattergateError as error:
         say(Interface.COMMAND_LINE.spell(error.template), file=sys.stderr)
     except BrokenPipeError:
-        pass
+        pass  # Whoever read the output, such as `head`, has had enough.
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        say(
-            f"{cause}. Check the path, its permissions and the free space. No file is left half written.",
-            file=sys.stderr,
-        )
+        cause = f"{error.filename}: {error.strerror}" if error.filename and error.strerror else str(error)
+        advice = "Check the path, its permissions and the free space. No file is left half written."
+        say(f"{cause}. {advice}", file=sys.stderr)
     except KeyboardInterrupt:
-        resume = " Run the same command to go on from here." * (arguments.command == "apply")
-        say(f"Stopped. No file is left half written.{resume}", file=sys.stderr)
+        message = "Stopped. No file is left half written."
+        if arguments.command == "apply":
+            message += " Run the same command to go on from here."
+        say(message, file=sys.stderr)
         return INTERRUPTED
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     return STOPPED

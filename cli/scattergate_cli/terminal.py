@@ -3,28 +3,28 @@
 import shutil
 import sys
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
 from scattergate.errors import listed
 from scattergate.files.output import Row
+from scattergate.model.result import Status
+from scattergate.report.summary import SummaryRow
 
 _MOST_ROWS = 100
 
 
 def say(*lines: str, file: TextIO | None = None) -> None:
     stream = file or sys.stdout
+    encoding = stream.encoding or "utf-8"
     for line in "\n".join(lines).split("\n"):
         # A file's name or keywords could hold a terminal's control codes.
-        line = "".join(letter if letter.isprintable() else "?" for letter in line)
+        text = "".join(letter if letter.isprintable() else "?" for letter in line)
         if stream.isatty():
-            line = textwrap.fill(
-                line, shutil.get_terminal_size().columns, break_long_words=False, break_on_hyphens=False
-            )
-        encoding = stream.encoding or "utf-8"
-        print(line.encode(encoding, "replace").decode(encoding), file=stream)
+            width = shutil.get_terminal_size().columns
+            text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+        print(text.encode(encoding, "replace").decode(encoding), file=stream)
 
 
 def progress(steps: Iterable[Any], total: int, label: str) -> Iterable[Any]:
@@ -37,34 +37,59 @@ def progress(steps: Iterable[Any], total: int, label: str) -> Iterable[Any]:
 
 def table(rows: Sequence[Sequence[object]]) -> None:
     """The first column to the left, and the others to the right."""
-    cells = [
-        ["" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows
-    ]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *others in cells:
-        say("  ".join([name.ljust(first), *map(str.rjust, others, widths)]).rstrip())
+    texts = [list(map(_cell_text, row)) for row in rows]
+    first_width, *widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    for first, *others in texts:
+        cells = [first.ljust(first_width), *map(str.rjust, others, widths)]
+        say("  ".join(cells).rstrip())
 
 
-def samples(rows: Sequence[Row]) -> None:
-    """The figures, then each distinct note once."""
+def _cell_text(cell: object) -> str:
+    if cell is None:
+        return ""
+    if isinstance(cell, int):
+        return f"{cell:,}"
+    if isinstance(cell, float):
+        return f"{cell:.1f}"
+    return str(cell)
 
-    def figures(row: Row) -> list[object]:
-        live, viability = (
-            None if row[key] is None else f"{row[key]:.1f}" for key in ("live_percent", "viability_percent")
-        )
-        interval = viability and f"{row['viability_low']:.0f} to {row['viability_high']:.0f}"
-        return [row["file"], row["status"], row["parent_events"], live, viability, interval]
 
+def samples(rows: Sequence[SummaryRow]) -> None:
+    """The figures, then each distinct note once, errors first."""
     if len(rows) <= _MOST_ROWS:
-        table([["file", "status", "in parent", "live %", "viability %", "90% interval"], *map(figures, rows)])
-    files = defaultdict(list)
-    for row in sorted(rows, key=lambda row: row["status"] != "error"):
+        table([["file", "status", "in parent", "live %", "viability %", "90% interval"], *map(_figures, rows)])
+    names_by_note: dict[str, list[str]] = {}
+    for row in sorted(rows, key=lambda row: row.status is not Status.ERROR):
         if row["note"]:
-            files[row["note"]].append(row["file"])
-    for note, names in list(files.items())[:_MOST_ROWS]:
-        about = "All samples" if len(names) == len(rows) > 1 else listed(names, 3)
-        say(note if note.startswith(about) else f"{about}: {note}")
+            names_by_note.setdefault(row["note"], []).append(row.result.name)
+    for note, names in list(names_by_note.items())[:_MOST_ROWS]:
+        if len(names) == len(rows) > 1:
+            say(f"All samples: {note}")
+        elif len(names) == 1 and names[0] in note:
+            say(note)
+        else:
+            say(f"{listed(names, 3)}: {note}")
 
 
-def wrote(paths: Sequence[Path]) -> None:
-    say(f"Wrote {listed(paths, 6)}")
+def _figures(row: SummaryRow) -> list[object]:
+    result = row.result
+    cells: list[object] = [result.name, result.status, result.parent_events, result.live_percent]
+    viability = result.viability
+    if viability is None:
+        return [*cells, None, None]
+    return [*cells, viability.percent, f"{viability.low:.0f} to {viability.high:.0f}"]
+
+
+def family_leaders(leaders: Sequence[Row]) -> None:
+    columns = ("accuracy", "precision", "recall", "auc")
+    rows = [["best of each family", *columns, "model"]]
+    for leader in leaders:
+        scores = [f"{leader[column] or 0:.3f}" for column in columns]
+        rows.append([leader["family"], *scores, leader["model"]])
+    table(rows)
+
+
+def wrote(paths: Sequence[Path], folder: Path) -> None:
+    """A subfolder stands for the files in it."""
+    shown = dict.fromkeys(folder / path.relative_to(folder).parts[0] for path in paths)
+    say(f"Wrote {listed(shown, 6)}")

@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from scattergate.errors import InputError
 from scattergate.extras import require
@@ -15,38 +15,45 @@ from scattergate.model.runtime import cores
 _FILES_A_PROCESS = 8
 
 
-@contextmanager
-def executor_for(files: int, scheduler: str | None) -> Iterator[Executor | None]:
+def executor_for(file_count: int, scheduler: str | None) -> AbstractContextManager[Executor | None]:
+    """None leaves the work to the workflow's own threads."""
     if scheduler:
-        yield from _cluster(scheduler)
-    elif (workers := min(cores(), files // _FILES_A_PROCESS)) > 1:
-        from concurrent.futures import ProcessPoolExecutor
+        return _cluster(scheduler)
+    workers = min(cores(), file_count // _FILES_A_PROCESS)
+    if workers > 1:
+        return _processes(workers)
+    return nullcontext()
 
-        with ProcessPoolExecutor(workers, initializer=_follow_parent) as pool:
-            try:
-                yield pool
-            except BrokenExecutor as error:
-                raise InputError(
-                    "A worker was killed, perhaps for lack of memory. Run the command again to go on."
-                ) from error
-    else:
-        yield None
+
+@contextmanager
+def _processes(workers: int) -> Iterator[Executor]:
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(workers, initializer=_follow_parent) as pool:
+        try:
+            yield pool
+        except BrokenExecutor as error:
+            raise InputError(
+                "A worker was killed, perhaps for lack of memory. Run the command again to go on."
+            ) from error
 
 
 def _follow_parent() -> None:
     """A worker finishes its file on Ctrl-C, and does not outlive a parent that is killed."""
     from multiprocessing import parent_process
 
-    def wait() -> None:
-        if parent := parent_process():
+    def exit_with_parent() -> None:
+        parent = parent_process()
+        if parent:
             parent.join()
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=wait, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
+@contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
     require("dask", "--scheduler")
     import distributed

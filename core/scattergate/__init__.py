@@ -3,12 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from scattergate.errors import InputError, MissingExtraError, ScattergateError, ScattergateWarning
+from scattergate.errors import CancelledError, InputError, MissingExtraError, ScattergateError, ScattergateWarning
 from scattergate.extras import require
 from scattergate.files.inputs import read_inputs
 from scattergate.files.sample import Sample
-from scattergate.model.annotate import annotate_fcs, write_clr
-from scattergate.model.predictor import Model, load
+from scattergate.model.parent import Parent
+from scattergate.model.result import Status
+from scattergate.workflows.apply import apply
+from scattergate.workflows.event_files import annotate_fcs, write_clr
+from scattergate.workflows.model import Model, load
 
 if TYPE_CHECKING:
     from scattergate.workflows.evaluate import evaluate
@@ -16,13 +19,17 @@ if TYPE_CHECKING:
     from scattergate.workflows.train import train
 
 __all__ = [
+    "CancelledError",
     "InputError",
     "MissingExtraError",
     "Model",
+    "Parent",
     "Sample",
     "ScattergateError",
     "ScattergateWarning",
+    "Status",
     "annotate_fcs",
+    "apply",
     "evaluate",
     "load",
     "read_inputs",
@@ -32,12 +39,11 @@ __all__ = [
 ]
 
 # These bring plotting or torch with them, so they load on first use.
-_ON_DEMAND = {"evaluate": ("workflows", "report"), "screen": ("workflows", "train"), "train": ("workflows", "train")}
+_EXTRA_OF_WORKFLOW = {"evaluate": "report", "screen": "train", "train": "train"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _ON_DEMAND:
+    if name not in _EXTRA_OF_WORKFLOW:
         raise AttributeError(f"module 'scattergate' has no attribute {name!r}")
-    package, extra = _ON_DEMAND[name]
-    require(extra, name)
-    return getattr(import_module(f"scattergate.{package}.{name}"), name)
+    require(_EXTRA_OF_WORKFLOW[name], name)
+    return getattr(import_module(f"scattergate.workflows.{name}"), name)

@@ -1,11 +1,13 @@
 """A simulated experiment: yeast under ethanol, over doses, times and days."""
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
 
+from scattergate.errors import InputError
 from scattergate.files.fcs.write import write_fcs
 from scattergate.files.output import csv_bytes, whole_file
 
@@ -118,7 +120,7 @@ def simulate_experiment(
     events: int = 6_000,
     day_effect: float = 0.03,
 ) -> Path:
-    """Writes FCS files and their sheet, and returns the sheet's path.
+    """Writes FCS files and their sheet, and returns the sheet's path. It replaces no file.
 
     Args:
         folder: Where they go.
@@ -129,6 +131,11 @@ def simulate_experiment(
         events: The number in each tube.
         day_effect: The spread between days of the gains and of the ethanol's potency, in natural logs.
     """
+    sheet = folder / "samples.csv"
+    tubes = [folder / _tube_name(day, dose, time) for day, dose, time in product(days, doses, hours)]
+    for path in sheet, *tubes:
+        if path.exists():
+            raise InputError(f"{path} already exists, and simulated data would replace it. Choose another folder.")
     rng = np.random.default_rng(seed)
     controls = {doses[-1]: "dead", doses[0]: "live"}
     rows = []
@@ -137,7 +144,7 @@ def simulate_experiment(
         potency = np.exp(rng.normal(0, day_effect))
         for plate_row, time in enumerate(hours):
             for plate_column, dose in enumerate(doses, 1):
-                name = f"simulated_day{day}_{dose:g}pct_{time:g}h.fcs"
+                name = _tube_name(day, dose, time)
                 well = f"{chr(ord('A') + plate_row)}{plate_column}"
                 live_share = _YEAST.untreated_live_share * survival(dose * potency, time)
                 write_simulated(folder / name, simulated_events(rng, events, live_share, gains), day, well)
@@ -152,7 +159,10 @@ def simulate_experiment(
                     "dilution": 1000,
                 }
                 rows.append(row)
-    sheet = folder / "samples.csv"
     with whole_file(sheet) as file:
         file.write(csv_bytes(rows))
     return sheet
+
+
+def _tube_name(day: int, dose: float, hours: float) -> str:
+    return f"simulated_day{day}_{dose:g}pct_{hours:g}h.fcs"

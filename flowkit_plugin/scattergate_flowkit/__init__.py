@@ -10,6 +10,7 @@ from scattergate_flowkit.drawn import drawn_gate, stored_parent  # noqa: E402
 from scattergate_flowkit.exchange import export_gatingml, load_gatingml  # noqa: E402
 from scattergate_flowkit.hierarchy.gate import ScatterGate  # noqa: E402
 from scattergate_flowkit.plot import plot_gate  # noqa: E402
+from scattergate_flowkit.transfer.workflow import transfer_gate  # noqa: E402
 
 __all__ = [
     "ScatterGate",
@@ -21,4 +22,5 @@ __all__ = [
     "load_gatingml",
     "plot_gate",
     "stored_parent",
+    "transfer_gate",
 ]

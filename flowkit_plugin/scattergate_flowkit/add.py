@@ -9,10 +9,16 @@ import flowkit
 
 from scattergate import Model
 from scattergate.errors import InputError, ScattergateWarning, listed
-from scattergate.files.output import Row
+from scattergate.files.entry import Entry
+from scattergate.files.output import PathLike
 from scattergate.files.sample import MemorySample, Sample
+from scattergate.interface import Interface
+from scattergate.model.predictor import Predictor
+from scattergate.model.result import Status
 from scattergate.reason import Reason
-from scattergate_flowkit.checks import cautions, channels_as_recorded, check_sample, training_parent, with_status
+from scattergate.report.summary import Summary, SummaryRow
+from scattergate.workflows.run import Assessed, Task, assess_task
+from scattergate_flowkit.checks import cautions, channels_as_recorded, training_parent, with_status
 from scattergate_flowkit.drawn import DrawnGate
 from scattergate_flowkit.flowjo.controls import COMPENSATION, is_compensation_control
 from scattergate_flowkit.flowjo.counts import Hierarchy
@@ -24,9 +30,9 @@ from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import GateName, Tree, name_text
 from scattergate_flowkit.reasons import MisreadByFlowKit, SamplesFailed, SamplesLackParent, SamplesUnfamiliar
-from scattergate_flowkit.wording import lines, worded
+from scattergate_flowkit.wording import lines, worded, wording_inside_flowkit
 
-_FAILED = ("refused", "error")
+_FAILED = (Status.REFUSED, Status.ERROR)
 
 Owner = str | None
 """Whose hierarchy it is: a Workspace's sample, by its id, or None where all samples share one."""
@@ -49,13 +55,13 @@ class _Addition:
     """All that `add_gate` will do and say, worked out before it changes anything."""
 
     new_trees: dict[Owner, Tree] = field(default_factory=dict)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[SummaryRow] = field(default_factory=list)
     reasons: list[Reason] = field(default_factory=list)
 
 
 def add_gate(
     target: Any,
-    model: Model,
+    model: Model | PathLike,
     parent: GateName = None,
     name: str = "Live",
     *,
@@ -63,14 +69,14 @@ def add_gate(
     replace: GateName = None,
     group: str | None = None,
     cell_class: str = "live",
-) -> list[Row]:
+) -> list[SummaryRow]:
     """Puts the model's gate into a hierarchy, in place.
 
     Unfamiliar samples are gated, and named in a warning. Refused ones are never gated.
 
     Args:
         target: A FlowKit Session, Workspace or GatingStrategy.
-        model: A trained or loaded model.
+        model: A model, or the path of its file.
         parent: A name or a path. The default is the population that the model was trained in.
         name: The new gate's.
         adopt_children: Whether the parent's children move under the new gate.
@@ -81,12 +87,11 @@ def add_gate(
     Returns:
         The checks of the samples that are loaded, as in summary.csv.
     """
-    if not isinstance(model, Model):
-        raise InputError(f"model={model!r} is not a model. Open a model's file with scattergate.load first.")
+    request = _Request(Model.of(model), parent, name, adopt_children, replace, cell_class)
     strategies = private.strategies(target)
     samples = loaded_samples(target)
     trees = {owner: Tree.of(strategies[owner]) for owner in _chosen_owners(target, group)}
-    addition = _work_out(_Request(model, parent, name, adopt_children, replace, cell_class), trees, samples)
+    addition = _work_out(request, trees, samples)
     misread = _misread_by_flowkit(target, trees, samples)
 
     for owner, tree in addition.new_trees.items():
@@ -115,7 +120,7 @@ def _work_out(request: _Request, trees: Mapping[Owner, Tree], samples: Mapping[s
         raise InputError(f"The gate was not added: every sample failed the checks.\n{lines(failures)}")
     if failures:
         addition.reasons.append(SamplesFailed(failures))
-    unfamiliar = with_status(addition.rows, "unfamiliar")
+    unfamiliar = with_status(addition.rows, Status.UNFAMILIAR)
     if unfamiliar:
         addition.reasons.append(SamplesUnfamiliar(unfamiliar))
     return addition
@@ -149,8 +154,12 @@ def _parent_name(tree: Tree, model: Model, parent: GateName) -> GateName:
     return tree.name_for(training_parent(model))
 
 
-def _check(model: Model, sample: Sample, tree: Tree, parent: GatePath) -> Row:
-    return check_sample(model, sample, DrawnGate(GateFile("the hierarchy", [Hierarchy(tree)]), parent))
+def _check(model: Predictor, sample: Sample, tree: Tree, parent: GatePath) -> SummaryRow:
+    entry = Entry(sample.name, sample)
+    population = DrawnGate(GateFile("the hierarchy", [Hierarchy(tree)]), parent)
+    assessed: list[Assessed[None]] = assess_task(Task(entry, model, population, allow_unfamiliar=False))
+    summary = Summary(model.classes, [entry], Interface.PYTHON, wording_inside_flowkit)
+    return summary.row(assessed[0].result, entry)
 
 
 def _samples_of(owner: Owner, samples: Mapping[str, Sample]) -> Mapping[str, Sample]:
@@ -220,23 +229,25 @@ def scatter_gates(target: Any, sample_id: str, name: str | None) -> tuple[Tree, 
     return tree, ours
 
 
-def check_samples(target: Any, model: Model | None = None, parent: GateName = None) -> list[Row]:
+def check_samples(target: Any, model: Model | PathLike | None = None, parent: GateName = None) -> list[SummaryRow]:
     """The rows of summary.csv for a Session's or Workspace's samples. Run it after adding samples.
 
     Args:
         target: A FlowKit Session or Workspace.
-        model: The default is, for each sample, that of the gate that it has.
+        model: A model, or the path of its file. The default is, for each sample, that of the gate that it has.
         parent: A name or a path. The default is that gate's parent, or else the model's own.
     """
+    given_model = None if model is None else Model.of(model)
     rows = []
     for sample_id, sample in loaded_samples(target).items():
         tree, placed = scatter_gates(target, sample_id, None)
         if placed:
             gate_path, gate = placed[0]
             parent_path = gate_path[:-1] if parent is None else tree.find(parent)
-            rows.append(_check(model or gate.model, sample, tree, parent_path))
-        elif model is not None:
-            rows.append(_check(model, sample, tree, tree.find(_parent_name(tree, model, parent))))
+            rows.append(_check(given_model or gate.model, sample, tree, parent_path))
+        elif given_model is not None:
+            parent_path = tree.find(_parent_name(tree, given_model, parent))
+            rows.append(_check(given_model, sample, tree, parent_path))
     if not rows:
         raise InputError("No loaded sample has a scattergate gate. Call add_gate first, or pass a model.")
     return rows

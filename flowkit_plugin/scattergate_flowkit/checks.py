@@ -1,55 +1,29 @@
-"""What `add_gate` and add-gate both check: each sample, and the place where the gate goes."""
+"""What `add_gate` and add-gate both check about the place where the gate goes."""
 
 from collections.abc import Iterable
 
-from scattergate import Model
-from scattergate.errors import ScattergateError
-from scattergate.files.output import Row
 from scattergate.files.sample import Sample
-from scattergate.model.assess import assess, empty_row
+from scattergate.model.predictor import Predictor
+from scattergate.model.result import Status
 from scattergate.reason import Reason
-from scattergate_flowkit.drawn import DrawnGate
+from scattergate.report.summary import SummaryRow
 from scattergate_flowkit.hierarchy.gating import gates_on
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.tree import ROOT, Tree
 from scattergate_flowkit.reasons import BooleanGatesAffected, GatesOnDye, OtherParent, SampleCheck
-from scattergate_flowkit.wording import worded
 
 
-def check_sample(model: Model, sample: Sample, parent: DrawnGate, allow_unfamiliar: bool = False) -> Row:
-    """A sample's row of summary.csv. What goes wrong with the sample becomes its status."""
-    try:
-        return assess(model, sample, parent, allow_unfamiliar)
-    except ScattergateError as error:
-        return error_row(sample.name, error)
-
-
-def error_row(name: str, error: ScattergateError) -> Row:
-    """The row of a sample that could not be checked."""
-    return empty_row(name, "error", str(error))
-
-
-def skipped_row(name: str, reason: Reason) -> Row:
-    """The row of a sample that the gate is not meant for."""
-    return empty_row(name, "skipped", worded(reason))
-
-
-def is_gated(row: Row) -> bool:
-    """Whether the checks let the model count this sample."""
-    return row["live_percent"] is not None
-
-
-def with_status(rows: Iterable[Row], *statuses: str) -> tuple[SampleCheck, ...]:
+def with_status(rows: Iterable[SummaryRow], *statuses: Status) -> tuple[SampleCheck, ...]:
     """What a message needs of the rows that have one of these statuses."""
-    return tuple(SampleCheck(row["file"], row["status"], row["note"]) for row in rows if row["status"] in statuses)
+    return tuple(SampleCheck(row.result.name, row.status, row["note"]) for row in rows if row.status in statuses)
 
 
-def training_parent(model: Model) -> list[str]:
+def training_parent(model: Predictor) -> list[str]:
     """The path of the population that a model was trained in, which is empty for all events."""
     return model.card.parent.path if model.card.parent else []
 
 
-def cautions(model: Model, before: Tree, plan: Insertion) -> list[Reason]:
+def cautions(model: Predictor, before: Tree, plan: Insertion) -> list[Reason]:
     """What a user should know about where the gate now sits.
 
     Args:
@@ -71,7 +45,7 @@ def cautions(model: Model, before: Tree, plan: Insertion) -> list[Reason]:
     return reasons
 
 
-def channels_as_recorded(model: Model, samples: Iterable[Sample]) -> list[str]:
+def channels_as_recorded(model: Predictor, samples: Iterable[Sample]) -> list[str]:
     """The model's channels as the samples name them, where they agree."""
     spellings = set()
     for sample in samples:

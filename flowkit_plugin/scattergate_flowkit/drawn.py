@@ -1,7 +1,5 @@
 """A drawn gate as the parent that core takes."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -36,11 +34,13 @@ class DrawnGate(Parent):
     """One population of a gate file.
 
     In a workspace, each sample gets its own gates and compensation, and the result is held against FlowJo's count.
-    A file that the workspace lacks gets the gates that all its samples share.
+    A file that the workspace lacks gets the gates that all its samples share. Where a file could be several of its
+    samples, those in `group` are meant.
     """
 
     gates: GateFile
     population: GatePath
+    group: str | None = None
 
     @classmethod
     def find(cls, gates: GateFile, name: GateName) -> "DrawnGate":
@@ -50,8 +50,8 @@ class DrawnGate(Parent):
     def __reduce__(self) -> tuple[Any, ...]:
         # Sending every sample's gates with each sample would cost the square of their number.
         if self.gates.path and len(self.gates.hierarchies) > 1:
-            return _reopened, (self.gates.path, self.gates.digest, self.population)
-        return DrawnGate, (self.gates, self.population)
+            return _reopened, (self.gates.path, self.gates.digest, self.population, self.group)
+        return DrawnGate, (self.gates, self.population, self.group)
 
     @property
     def path(self) -> list[str]:
@@ -61,7 +61,11 @@ class DrawnGate(Parent):
     def identity(self) -> str | None:
         if self.gates.digest is None:
             return None
-        return hashlib.sha256(json.dumps([self.gates.digest, self.population]).encode()).hexdigest()
+        return repr((self.gates.digest, self.population, self.group))
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.gates.path,) if self.gates.path else ()
 
     @property
     def parent(self) -> "DrawnGate":
@@ -97,7 +101,7 @@ class DrawnGate(Parent):
     def _hierarchy(self, sample: Sample) -> Hierarchy:
         if not self.gates.is_workspace:
             return self.gates.hierarchies[0]
-        listings = self.gates.listings(sample)
+        listings = self.gates.listings(sample, self.group)
         if not listings:
             return self._shared
         if self.population not in listings[0].hierarchy.tree.dependencies:
@@ -129,7 +133,7 @@ class DrawnGate(Parent):
         distinct = set(documents.values())
         return StoredParent(self.path, distinct.pop() if len(distinct) == 1 else "")
 
-    def below(  # type: ignore[override]
+    def below(
         self, sample: Sample, dyes: Sequence[str], live_gate: Parent | None = None
     ) -> dict[str, np.ndarray | None]:
         """The populations under this one, as if `live_gate`, or else each gate on `dyes`, kept everything.
@@ -159,11 +163,11 @@ class DrawnGate(Parent):
 
 
 @lru_cache(maxsize=2)
-def _reopened(path: Path, digest: str, population: GatePath) -> DrawnGate:
+def _reopened(path: Path, digest: str, population: GatePath, group: str | None) -> DrawnGate:
     gates = read_gate_file(path)
     if gates.digest != digest:
         raise InputError(f"{path.name} changed while it was in use. Run the job again.")
-    return DrawnGate(gates, population)
+    return DrawnGate(gates, population, group)
 
 
 def drawn_gate(path: PathLike, name: GateName) -> DrawnGate:
@@ -176,13 +180,13 @@ def drawn_gate(path: PathLike, name: GateName) -> DrawnGate:
     return DrawnGate.find(read_gate_file(path), name)
 
 
-def stored_parent(model: Model) -> DrawnGate | None:
+def stored_parent(model: Model | PathLike) -> DrawnGate | None:
     """The parent that a model was trained in, rebuilt from the model. None if it was trained on all events.
 
     Args:
-        model: A trained or loaded model.
+        model: A model, or the path of its file.
     """
-    stored = model.card.parent
+    stored = Model.of(model).card.parent
     if stored is None:
         return None
     if not stored.gatingml:
@@ -197,28 +201,21 @@ def stored_parent(model: Model) -> DrawnGate | None:
 
 @dataclass(frozen=True)
 class ChosenGates:
-    """The populations that a job works with. Either is None where there is none."""
+    """The populations that a job works with."""
 
-    parent: DrawnGate | None
+    parent: DrawnGate
     live_gate: DrawnGate | None
 
 
-def choose_gates(gates: PathLike | None, parent: str | None, live_gate: str | None, model: Model | None) -> ChosenGates:
+def choose_gates(gates: PathLike, parent: str | None, live_gate: str | None, model: Model | None) -> ChosenGates:
     """The parent and the live gate that a user's options name.
 
     Args:
-        gates: A Gating-ML file or a FlowJo workspace. Without one, the parent is the one that the model holds.
+        gates: A Gating-ML file or a FlowJo workspace.
         parent: A name or a path in that file. The default is the model's own, or else the live gate's parent.
         live_gate: The population in that file whose events are live.
         model: The model, if the job has one already.
     """
-    if gates is None:
-        if parent or live_gate:
-            raise InputError(
-                f"{Option.PARENT} and {Option.LIVE_GATE} name gates in a file. Give that file as {Option.GATES}."
-            )
-        return ChosenGates(stored_parent(model) if model else None, None)
-
     gate_file = read_gate_file(gates)
     live = DrawnGate.find(gate_file, live_gate) if live_gate else None
     if parent:

@@ -53,7 +53,9 @@ def load_gatingml(path: PathLike) -> flowkit.GatingStrategy:
     return read_gatingml(root, str(path)).strategy()
 
 
-def export_gatingml(source: Any, path: PathLike, *, sample_id: str | None = None, portable: bool = False) -> list[Path]:
+def export_gatingml(
+    source: Any, path: PathLike, *, sample_id: str | None = None, portable: bool = False, force: bool = False
+) -> list[Path]:
     """Writes a hierarchy as Gating-ML, and returns the files written. Warns of each gate that is not exact.
 
     Args:
@@ -62,6 +64,7 @@ def export_gatingml(source: Any, path: PathLike, *, sample_id: str | None = None
         sample_id: Write only this sample's hierarchy.
         portable: Write our gate as polygons fitted to the loaded samples. Otherwise it is a range on P_live, for
             annotated FCS files.
+        force: Whether files that exist may be replaced.
     """
     samples = loaded_samples(source)
     trees = _hierarchies(source)
@@ -73,7 +76,7 @@ def export_gatingml(source: Any, path: PathLike, *, sample_id: str | None = None
         trees = {key: tree for key, tree in trees.items() if tree.nodes}
 
     files, remarks = documents(_by_short_name(trees, samples), Path(path), _channel_names(samples))
-    write_files(files)
+    write_files(files, force=force)
     if remarks:
         warnings.warn("\n".join(remarks), ScattergateWarning, stacklevel=2)
     return list(files)

@@ -3,6 +3,8 @@
 This module imports nothing else of the plugin, so any layer may use it. A path runs from "root" down to a gate.
 """
 
+from scattergate.model.reasons import Effect, SampleReason
+from scattergate.model.result import Status
 from scattergate.reason import Reason
 
 Path = tuple[str, ...]
@@ -83,14 +85,17 @@ class NotReproduced(Reason, frozen=True):
     dependents: tuple[Path, ...]
 
 
-# Why a sample is skipped.
+class SkipReason(SampleReason, frozen=True):
+    """Why the gate is not meant for a sample."""
+
+    effect = Effect.SKIPPED
 
 
-class NotInWorkspace(Reason, frozen=True):
+class NotInWorkspace(SkipReason, frozen=True):
     """No sample of the workspace has the file's name or $FIL."""
 
 
-class OtherAcquisition(Reason, frozen=True):
+class OtherAcquisition(SkipReason, frozen=True):
     """The workspace's sample of that name was recorded apart from this file. `keyword` is one that shows it."""
 
     keyword: str
@@ -98,17 +103,17 @@ class OtherAcquisition(Reason, frozen=True):
     in_workspace: str
 
 
-class CompensationControl(Reason, frozen=True):
+class CompensationControl(SkipReason, frozen=True):
     """Beads and single stains are not the experiment's cells."""
 
 
-class NotInGroup(Reason, frozen=True):
+class NotInGroup(SkipReason, frozen=True):
     """The gate was asked for in one group only."""
 
     group: str
 
 
-class LacksParent(Reason, frozen=True):
+class LacksParent(SkipReason, frozen=True):
     """The sample's own hierarchy has no such population."""
 
     parent: Path
@@ -150,7 +155,7 @@ class SampleCheck(Reason, frozen=True):
     """One sample's status, with the note of its row."""
 
     sample: str
-    status: str
+    status: Status
     note: str
 
 

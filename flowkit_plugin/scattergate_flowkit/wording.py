@@ -1,9 +1,12 @@
 """The English for each of the plugin's reasons."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from scattergate.errors import listed
+from scattergate.model.reasons import SampleReason, UnlikeTraining
+from scattergate.model.result import SampleResult
 from scattergate.reason import Reason
+from scattergate.report.wording.samples import sample_reason
 from scattergate_flowkit import reasons
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import ROOT, path_text
@@ -92,6 +95,28 @@ def worded(reason: Reason) -> str:
         case reasons.SamplesUnfamiliar():
             return f"These samples are gated, but are unfamiliar. Do not trust their counts:\n{lines(reason.checks)}"
     raise TypeError(f"{type(reason).__name__} has no wording.")
+
+
+def sample_wording(reason: SampleReason) -> str:
+    """For the note of a sample's row: core's reasons, and ours for skipping it."""
+    if isinstance(reason, reasons.SkipReason):
+        return worded(reason)
+    return sample_reason(reason)
+
+
+def wording_inside_flowkit(reason: SampleReason) -> str:
+    """There an unfamiliar sample is gated all the same, so nobody is told how to allow that."""
+    if isinstance(reason, UnlikeTraining):
+        return sample_reason(UnlikeTraining(reason.departures, gated_anyway=True))
+    return sample_reason(reason)
+
+
+def gate_was_added(name: str, results: Sequence[SampleResult]) -> list[str]:
+    left_out = [result.name for result in results if not result.is_gated]
+    sentences = [f"{name} was added to {len(results) - len(left_out)} of {len(results)} samples."]
+    if left_out:
+        sentences.append(f"Left as they were: {listed(left_out)}")
+    return sentences
 
 
 def lines(several: Iterable[Reason]) -> str:

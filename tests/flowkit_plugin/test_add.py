@@ -141,9 +141,10 @@ def test_the_models_own_parent_is_found_at_another_path(gate_model):
     assert strategy.find_matching_gate_paths("Live") == [("root", "Singlets")]
 
 
-def test_a_path_in_place_of_a_model_is_explained(session):
-    with pytest.raises(InputError, match=r"scattergate\.load"):
-        add_gate(session, "gate.onnx")
+def test_a_path_serves_as_the_model(session, singlet_model):
+    with warnings.catch_warnings(action="ignore"):
+        rows = add_gate(session, singlet_model)
+    assert rows == check_samples(session, str(singlet_model)) == check_samples(session, scattergate.load(singlet_model))
 
 
 def test_three_classes_share_out_the_parent(session, three_classes):

@@ -12,25 +12,22 @@ from workspaces import entry, fcs, population, rectangle, workspace
 
 
 @pytest.mark.parametrize(
-    ("has_file", "parent", "live_gate", "has_model", "expected"),
+    ("parent", "live_gate", "has_model", "expected"),
     [
-        (False, None, None, False, [None, None]),
-        (False, None, None, True, ["Singlets", None]),
-        (True, None, None, True, ["Singlets", None]),
-        (True, "Cells", "Singlets", True, ["Cells", "Singlets"]),
-        (True, None, "Singlets", False, ["Cells", "Singlets"]),
+        (None, None, True, ["Singlets", None]),
+        ("Cells", "Singlets", True, ["Cells", "Singlets"]),
+        (None, "Singlets", False, ["Cells", "Singlets"]),
     ],
 )
 def test_the_parent_is_the_one_named_then_the_models_then_the_live_gates(
-    gates, singlet_result, has_file, parent, live_gate, has_model, expected
+    gates, singlet_result, parent, live_gate, has_model, expected
 ):
-    chosen = choose_gates(gates if has_file else None, parent, live_gate, singlet_result.model if has_model else None)
+    chosen = choose_gates(gates, parent, live_gate, singlet_result.model if has_model else None)
     assert [gate and gate.path[-1] for gate in (chosen.parent, chosen.live_gate)] == expected
 
 
-def test_a_name_needs_a_file_and_a_file_needs_a_name(gates):
-    with pytest.raises(InputError, match="name gates in a file"):
-        choose_gates(None, "Cells", None, None)
+def test_a_name_needs_a_file_and_a_file_needs_a_name(cli, gates, singlet_model, stained, tmp_path):
+    assert "name gates in a file" in cli("apply", singlet_model, *stained, "--parent", "Cells", "--out", tmp_path)[1]
     with pytest.raises(InputError, match="It has Cells, Cells/Singlets"):
         choose_gates(gates, None, None, None)
 

@@ -12,12 +12,6 @@ _STAIN = re.compile(r"dye|stain", re.IGNORECASE)
 ZERO = 0.0
 
 
-def amount(cell: str) -> float | None:
-    """The number in a dose or a time, with or without its unit."""
-    match = re.fullmatch(r"([+-]?\d*\.?\d+(?:[eE][+-]?\d+)?) ?[^\d\s]*", cell)
-    return float(match[1]) if match else None
-
-
 def amounts(cells: Sequence[str]) -> list[float] | None:
     """One column's values in the smallest unit that it uses, or None unless all are amounts of one kind.
 

@@ -6,14 +6,11 @@ from pathlib import Path
 
 from scattergate.errors import InputError, listed
 from scattergate.files.fcs.read import read_fcs
-from scattergate.files.output import Row
 from scattergate.files.sample import Sample
 from scattergate.files.sheet_columns import is_sheet_header
 from scattergate.files.tables.events import TableSample, is_event_header
 from scattergate.files.tables.read import is_table_file, read_table
-from scattergate.files.wells import Bookmark, well_key, well_position
-
-__all__ = ["Entry", "well_position"]
+from scattergate.files.wells import Bookmark, well_key
 
 _ARCHIVE = "is a compressed archive. Unpack it, and name the FCS files or their folder."
 _NOT_SAMPLES = {
@@ -125,8 +122,3 @@ class Entry:
             f'{self.name} is neither a sheet nor an event table. A sheet needs a column headed "file". '
             "An event table needs two scatter columns, such as FSC-A and SSC-A."
         )
-
-    def described(self, row: Row) -> Row:
-        """The row with the sheet's own columns after ours."""
-        own = {key: value for key, value in (("batch", self.batch), ("well", self.well)) if value and key not in row}
-        return row | own | {f"sheet_{key}" if key in row else key: value for key, value in self.condition.items()}

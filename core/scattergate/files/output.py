@@ -1,4 +1,4 @@
-"""Outputs that appear whole or not at all, and never in place of an input."""
+"""Single files that appear whole or not at all, and never in place of another unasked."""
 
 import csv
 import io
@@ -10,16 +10,24 @@ from pathlib import Path
 from typing import Any, BinaryIO, SupportsFloat
 
 from scattergate.errors import InputError
+from scattergate.interface import Option
 
 PathLike = str | os.PathLike[str]
 Row = dict[str, Any]
-_PARTIAL = ".scattergate-partial-"
+"""A row of a table that users get, by column."""
+
+PARTIAL = ".scattergate-partial-"
+
+
+def partial_name() -> str:
+    return PARTIAL + os.urandom(8).hex()
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """The caller has made sure that `path` may be written: by `check_destinations`, or as part of an output folder."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{_PARTIAL}{os.urandom(8).hex()}")
+    partial = path.with_name(partial_name())
     try:
         with partial.open("xb") as file:
             yield file
@@ -31,15 +39,9 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def clear_partial_files(folder: Path) -> None:
-    """Removes what a killed run left."""
-    for path in folder.rglob(f"{_PARTIAL}*"):
-        path.unlink(missing_ok=True)
-
-
-def write_files(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> None:
+def write_files(contents: Mapping[Path, bytes], *, force: bool = False) -> None:
     """None of the files appears until all are written."""
-    protect(inputs, contents)
+    check_destinations(list(contents), inputs=(), force=force)
     with ExitStack() as stack:
         for path, content in contents.items():
             file = stack.enter_context(whole_file(path))
@@ -47,36 +49,63 @@ def write_files(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> 
             file.flush()
 
 
-def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+def check_destinations(paths: Sequence[Path], inputs: Iterable[Path], force: bool) -> None:
+    """For files that a caller names one by one. `force` lets them be replaced, unless they are inputs."""
+    protect_inputs(inputs, paths)
+    if force:
+        return
+    for path in paths:
+        if os.path.lexists(path):
+            raise InputError(f"{path} already exists. Choose another name, or replace it with {Option.FORCE}.")
+
+
+def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     """Raises if an output is an input, under whatever name or link."""
-    existing = {(status.st_dev, status.st_ino) for path in outputs if path.exists() and (status := path.stat())}
-    for path in inputs if existing else ():
-        if path.exists() and ((status := path.stat()).st_dev, status.st_ino) in existing:
+    existing = {_identity(path) for path in outputs if path.exists()}
+    if not existing:
+        return
+    for path in inputs:
+        if path.exists() and _identity(path) in existing:
             raise InputError(f"{path} is an input, and an output would replace it. Write to another folder.")
 
 
-def protect_model(folder: Path, force: bool) -> None:
-    if (folder / "gate.onnx").exists() and not force:
-        raise InputError(
-            f"{folder / 'gate.onnx'} is a trained model. Choose another folder, or replace it with --force."
-        )
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def as_text(cell: Any) -> Any:
     """Spreadsheets run a cell that starts like a formula, unless a quote comes first."""
-    if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) and not re.fullmatch(r"[+-][\d.]*", cell):
+    if not isinstance(cell, str):
+        return cell
+    starts_like_formula = re.match(r"\s*[=+\-@]|[\t\r]", cell)
+    is_sign_or_number = re.fullmatch(r"[+-][\d.]*", cell)
+    if starts_like_formula and not is_sign_or_number:
         return f"'{cell}"
     return cell
 
 
-def csv_bytes(rows: Sequence[Row]) -> bytes:
-    columns = list(dict.fromkeys(column for row in rows for column in row))
+def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """In the order in which they first appear."""
+    columns: dict[str, Any] = {}
+    for row in rows:
+        columns.update(row)
+    return list(columns)
+
+
+def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    columns = columns_of(rows)
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(as_text, columns))
-    writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
-    return text.getvalue().encode(errors="backslashreplace")
+    for row in rows:
+        writer.writerow([as_text(row.get(column)) for column in columns])
+    content = text.getvalue()
+    # Excel reads UTF-8 only after a byte order mark. Plain ASCII needs none, and scripts are spared it.
+    encoding = "ascii" if content.isascii() else "utf-8-sig"
+    return content.encode(encoding, errors="backslashreplace")
 
 
-def percent(share: SupportsFloat | None) -> float | None:
-    return None if share is None else round(100 * float(share), 2)
+def percent(share: SupportsFloat) -> float:
+    """As every table gives it."""
+    return round(100 * float(share), 2)

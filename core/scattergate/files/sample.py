@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -137,19 +137,6 @@ class Sample(ABC):
     def date(self) -> str:
         """The day of acquisition, such as `14-FEB-2024`, or ""."""
         return acquisition_date(self.keywords)
-
-
-Parent = Callable[[Sample], np.ndarray]
-"""From a sample to one boolean an event. It must be picklable to run in other processes."""
-
-
-def parent_mask(parent: Parent | None, sample: Sample) -> np.ndarray:
-    if parent is None:
-        return np.ones(sample.event_count, bool)
-    mask = np.asarray(parent(sample))
-    if mask.dtype != bool or mask.shape != (sample.event_count,):
-        raise TypeError(f"A parent must give one boolean an event. It gave {mask.dtype} of shape {mask.shape}.")
-    return mask
 
 
 def is_frame(source: Any) -> bool:

@@ -1,25 +1,43 @@
 """Labels for events: from stains, from a table's column, or from a drawn gate."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
 from scattergate.errors import InputError, listed
 from scattergate.files.channels import scatter
 from scattergate.files.fcs.spillover import compensated
-from scattergate.files.sample import Parent, Sample, parent_mask
+from scattergate.files.sample import Sample
+from scattergate.interface import Option
 from scattergate.labels.stain import Stain, find_level, parse_dye
-from scattergate.model.settings import Settings
+from scattergate.model.card import TWO_CLASSES
+from scattergate.model.parent import MaskFunction, Parent, as_parent
+from scattergate.model.settings import Settings, differences_text, grave
 
 UNLABELLED = -1
+LABEL_OPTIONS = f"{Option.DYE}, {Option.LABEL} or {Option.LIVE_GATE}"
+# More events than this would not move the level.
 _STAIN_EVENTS = 300_000
+_EMPTY_CELLS = ("nan", "none", "na", "n/a", "<na>")
+
+
+@dataclass(frozen=True)
+class InParent:
+    """A sample with one boolean an event, for whether it lies in the parent."""
+
+    sample: Sample
+    mask: np.ndarray
 
 
 @dataclass(frozen=True)
 class Labels:
-    """`of` gives each event's position in `classes`. `channels` are the ones that the labels were read from."""
+    """`of` gives each event's position in `classes`. `channels` are the ones that the labels were read from.
+
+    `description` is stored in the model, and is only ever shown.
+    """
 
     classes: list[str]
     of: Callable[[Sample], np.ndarray]
@@ -37,64 +55,96 @@ class LabelSource:
     live: object = None
     gate: Parent | None = None
 
-    def __post_init__(self) -> None:
-        if sum(map(bool, (self.dyes, self.column, self.gate))) > 1:
-            raise InputError("Labels come from one place. Give only one of --dye, --label and --live-gate.")
-        if (self.column is None) != (self.live is None):
-            raise InputError("--label and --live go together: the column, and the value in it that means live.")
-        if len(self.dyes) > 2:
-            raise InputError("--dye can be given twice at most: Annexin V, then PI.")
+    @classmethod
+    def from_arguments(
+        cls, dye: str | Sequence[str], label: str | None, live: object, live_gate: MaskFunction | None
+    ) -> Self:
+        dyes = [dye] if isinstance(dye, str) else list(dye)
+        gate = None if live_gate is None else as_parent(live_gate, "live_gate")
+        return cls(dyes, label, live, gate)
 
-    def __bool__(self) -> bool:
+    def __post_init__(self) -> None:
+        given = [source for source in (self.dyes, self.column, self.gate) if source]
+        if len(given) > 1:
+            raise InputError(f"Labels come from one place. Give only one of {LABEL_OPTIONS}.")
+        if (self.column is None) != (self.live is None):
+            raise InputError(
+                f"{Option.LABEL} and {Option.LIVE} go together: the column, and the value in it that means live."
+            )
+        if len(self.dyes) > 2:
+            raise InputError(f"{Option.DYE} takes two dyes at most: Annexin V, then PI.")
+
+    @property
+    def is_given(self) -> bool:
         return bool(self.dyes or self.column or self.gate)
 
-    def resolve(self, stained: Sequence[tuple[Sample, np.ndarray]]) -> Labels:
-        """Settles levels and classes on the stained samples, each with its parent's mask."""
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.gate.files if self.gate else ()
+
+    def options(self) -> dict[str, Any]:
+        """For an output folder's record."""
+        return {
+            "dye": list(self.dyes),
+            "label": self.column,
+            "live": None if self.live is None else str(self.live),
+            "live_gate": self.gate.name if self.gate else None,
+        }
+
+    def resolve(self, stained: Sequence[InParent]) -> Labels:
+        """Settles levels and classes on the stained samples."""
         if not stained:
             raise InputError("No usable sample is stained, so there are no labels. Check the sheet's stained column.")
-        if self.dyes:
-            return _from_stains([_stain(text, stained) for text in self.dyes])
+        if self.gate:
+            return _from_gate(self.gate)
         if self.column:
-            return _from_column(self.column, _value(self.live), [sample for sample, _ in stained])
-        gate = self.gate
-        return Labels(
-            ["live", "dead"],
-            lambda sample: (~parent_mask(gate, sample)).astype(np.int8),
-            f"the drawn gate {'/'.join(getattr(gate, 'path', []))}".strip(),
-            [name for name in getattr(gate, "channels", []) if not scatter(name)],
-        )
+            return _from_column(self.column, _plain_value(self.live), [tube.sample for tube in stained])
+        return _from_stains([_stain(text, stained) for text in self.dyes])
 
 
-def label_source(dye: str | Sequence[str], label: str | None, live: object, live_gate: Parent | None) -> LabelSource:
-    return LabelSource([dye] if isinstance(dye, str) else dye, label, live, live_gate)
+def _from_gate(gate: Parent) -> Labels:
+    def of(sample: Sample) -> np.ndarray:
+        return (~gate(sample)).astype(np.int8)
+
+    name = "/".join(gate.path or [])
+    dye_channels = [channel for channel in gate.channels if not scatter(channel)]
+    return Labels(list(TWO_CLASSES), of, f"the drawn gate {name}".strip(), dye_channels)
 
 
-def _stain(text: str, stained: Sequence[tuple[Sample, np.ndarray]]) -> Stain:
-    wanted, level = parse_dye(text)
-    first = stained[0][0]
-    channel = first.channels[first.column(wanted)]
+def _stain(text: str, stained: Sequence[InParent]) -> Stain:
+    dye = parse_dye(text)
+    first = stained[0].sample
+    channel = first.channels[first.column(dye.channel)]
     parts = []
-    for sample, mask in stained:
-        if sample.find(channel) is None:
-            raise InputError(f'{sample.name} has no channel {channel}. If it is unstained, write "no" under stained.')
-        own, usual = (Settings.of(one, [channel]) for one in (sample, first))
-        if grave := own.differences(usual, f"in {first.name}")[0]:
-            raise InputError(
-                f"{sample.name}: {'; '.join(grave)}, so one level cannot label both. Use --live-gate, with a gate "
-                'for each sample, or write "no" under stained for these samples.'
-            )
-        values = compensated(sample, channel)[mask]
-        parts.append(values[:: len(values) * len(stained) // _STAIN_EVENTS + 1])
+    for tube in stained:
+        _check_same_detector(tube.sample, first, channel)
+        values = compensated(tube.sample, channel)[tube.mask]
+        stride = len(values) * len(stained) // _STAIN_EVENTS + 1
+        parts.append(values[::stride])
     values = np.concatenate(parts)
     values = values[np.isfinite(values)]
     if not len(values):
         raise InputError(f"No event in the parent has a value in {channel}. Check the channel and the parent.")
-    return Stain(channel, find_level(values, channel) if level is None else level, level is None, values)
+    if dye.level is None:
+        return Stain(channel, find_level(values, channel), level_was_found=True, values=values)
+    return Stain(channel, dye.level, level_was_found=False, values=values)
+
+
+def _check_same_detector(sample: Sample, first: Sample, channel: str) -> None:
+    if sample.find(channel) is None:
+        raise InputError(f'{sample.name} has no channel {channel}. If it is unstained, write "no" under stained.')
+    differences = grave(Settings.of(sample, [channel]).differences(Settings.of(first, [channel])))
+    if differences:
+        raise InputError(
+            f"{sample.name}: {differences_text(differences, f'in {first.name}')}, so one level cannot label both. Use "
+            f'{Option.LIVE_GATE}, with a gate for each sample, or write "no" under stained for these samples.'
+        )
 
 
 def _from_stains(stains: list[Stain]) -> Labels:
     def of(sample: Sample) -> np.ndarray:
-        labels, missing = np.zeros(sample.event_count, np.int8), np.zeros(sample.event_count, bool)
+        labels = np.zeros(sample.event_count, np.int8)
+        missing = np.zeros(sample.event_count, bool)
         # The second dye outranks the first: a cell that takes up PI is dead, with or without Annexin V.
         for position, stain in enumerate(stains, 1):
             values = compensated(sample, stain.channel)
@@ -103,39 +153,50 @@ def _from_stains(stains: list[Stain]) -> Labels:
         labels[missing] = UNLABELLED
         return labels
 
-    classes = ["live", "dead"] if len(stains) == 1 else ["live", "early", "late"]
-    description = ", then ".join(f"{stain.channel} above {stain.level:g}" for stain in stains)
-    return Labels(classes, of, f"the stain {description}", [stain.channel for stain in stains], stains)
+    classes = list(TWO_CLASSES) if len(stains) == 1 else ["live", "early", "late"]
+    levels = ", then ".join(f"{stain.channel} above {stain.level:g}" for stain in stains)
+    return Labels(classes, of, f"the stain {levels}", [stain.channel for stain in stains], stains)
 
 
-def _value(cell: object) -> str:
-    """So that 1, 1.0 and 1,0 are one value, and so are Live and LIVE."""
-    text = str(cell).strip().casefold()
+def _plain_value(cell: object) -> str:
+    """So that 1, 1.0 and 1,0 are one value, and so are Live and LIVE. A cell without a value gives nothing."""
+    text = " ".join(str(cell).casefold().split())
+    if text in _EMPTY_CELLS:
+        return ""
     try:
-        text = f"{float(text.replace(',', '.')):g}"
+        return f"{float(text.replace(',', '.')):g}"
     except ValueError:
-        text = " ".join(text.split())
-    return "" if text in ("nan", "none", "na", "n/a", "<na>") else text
+        return text
+
+
+def _column_values(sample: Sample, column: str) -> list[str]:
+    cells = sample.cells(sample.column(column))
+    plain = {cell: _plain_value(cell) for cell in set(cells)}
+    return [plain[cell] for cell in cells]
+
+
+def _class_name(value: str) -> str:
+    """A class gives its name to a channel, which must not be taken for P_live, P_call or a channel's number."""
+    if value in ("live", "call") or value[0].isdigit():
+        return f"class_{value}"
+    return value
 
 
 def _from_column(column: str, live: str, samples: Sequence[Sample]) -> Labels:
-    def cells(sample: Sample) -> list[str]:
-        text = sample.cells(sample.column(column))
-        values = {cell: _value(cell) for cell in set(text)}
-        return [values[cell] for cell in text]
-
-    seen = Counter(cell for sample in samples for cell in cells(sample) if cell)
-    if live not in seen or len(seen) > 3:
+    values: set[str] = set()
+    for sample in samples:
+        values.update(_column_values(sample, column))
+    values.discard("")
+    if live not in values or len(values) > 3:
         raise InputError(
-            f"{samples[0].name}: {column} holds {listed(sorted(seen)) or 'nothing'}. "
-            f'It must hold two or three values, and --live ("{live}") must be one of them.'
+            f"{samples[0].name}: {column} holds {listed(sorted(values)) or 'nothing'}. "
+            f'It must hold two or three values, and {Option.LIVE} ("{live}") must be one of them.'
         )
-    others = sorted(set(seen) - {live})
+    others = sorted(values - {live})
     positions = {value: position for position, value in enumerate([live, *others])}
-    names = [f"class_{value}" if value in ("live", "call") or value[0].isdigit() else value for value in others]
-    return Labels(
-        ["live", *names] if len(others) > 1 else ["live", "dead"],
-        lambda sample: np.array([positions.get(cell, UNLABELLED) for cell in cells(sample)], np.int8),
-        f"the column {column}",
-        [column],
-    )
+
+    def of(sample: Sample) -> np.ndarray:
+        return np.array([positions.get(value, UNLABELLED) for value in _column_values(sample, column)], np.int8)
+
+    classes = ["live", *map(_class_name, others)] if len(others) > 1 else list(TWO_CLASSES)
+    return Labels(classes, of, f"the column {column}", [column])

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from scattergate.files.entry import Entry
+from scattergate.files.output import percent
 from scattergate.files.sample import Sample
-from scattergate.labels.source import UNLABELLED, Labels
+from scattergate.labels.source import UNLABELLED, InParent, Labels
 
 # Beyond this, more events change no figure, and the cost of training would grow with them.
 _ALL_EVENTS = 1_500_000
@@ -29,21 +30,27 @@ class Tube:
         return self.sample.name
 
     @property
-    def stain_share(self) -> float | None:
+    def stain_percent(self) -> float | None:
+        """The share of labelled events that are live."""
         known = self.labels[self.labels != UNLABELLED]
-        return float(np.mean(known == 0)) if len(known) else None
+        if not len(known):
+            return None
+        return percent(np.mean(known == 0))
 
 
-def draw(
-    entry: Entry, sample: Sample, mask: np.ndarray, channels: list[str], labels: Labels | None, samples: int
-) -> Tube:
+def draw_tube(entry: Entry, source: InParent, channels: list[str], labels: Labels | None, sample_count: int) -> Tube:
+    """One of `sample_count` tubes that are held in memory together."""
+    sample = source.sample
     rng = np.random.default_rng(0)
-    rows = np.flatnonzero(mask)
-    parent_events, most = len(rows), max(_ALL_EVENTS // samples, _FEWEST_PER_SAMPLE)
-    if len(rows) > most:
-        rows = rows[np.sort(rng.choice(len(rows), most, replace=False))]
+    rows = np.flatnonzero(source.mask)
+    parent_events = len(rows)
+    most = max(_ALL_EVENTS // sample_count, _FEWEST_PER_SAMPLE)
+    if parent_events > most:
+        rows = rows[np.sort(rng.choice(parent_events, most, replace=False))]
     events = sample.take(sample.model_columns(channels), rows)
     order = rng.permutation(np.flatnonzero(np.isfinite(events).all(axis=1)))
     rows = rows[order]
-    known = labels.of(sample)[rows] if labels and entry.stained else np.full(len(rows), UNLABELLED, np.int8)
-    return Tube(entry, sample, parent_events, rows, events[order], known)
+    event_labels = np.full(len(rows), UNLABELLED, np.int8)
+    if labels and entry.stained:
+        event_labels = labels.of(sample)[rows]
+    return Tube(entry, sample, parent_events, rows, events[order], event_labels)

@@ -1,1 +1,1 @@
-"""Running a trained model: its file, its checks and its figures. Nothing here trains."""
+"""A trained model: its file, its answers, and the checks of a sample. Nothing here trains, or words a result."""

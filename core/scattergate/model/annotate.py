@@ -2,22 +2,20 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scattergate.errors import InputError
 from scattergate.files.fcs.read import FcsSample
 from scattergate.files.fcs.write import CALL, P_LIVE, AnnotatedCopy, Derived
-from scattergate.files.inputs import open_sample
-from scattergate.files.output import PathLike, as_text, protect, whole_file
-from scattergate.files.sample import Parent, Sample, parent_mask
-from scattergate.model.settings import Settings, compare
-
-if TYPE_CHECKING:
-    from scattergate.model.predictor import Model
+from scattergate.files.output import as_text, whole_file
+from scattergate.files.sample import Sample
+from scattergate.interface import Option
+from scattergate.model.parent import Parent
+from scattergate.model.predictor import Predictor
 
 _CLR_DIGITS = 6
+_CLR_STEPS = 10**_CLR_DIGITS
 
 
 def call_level(position: int | np.ndarray) -> float | np.ndarray:
@@ -25,68 +23,68 @@ def call_level(position: int | np.ndarray) -> float | np.ndarray:
     return (position + 1) / 4
 
 
-def _class_names(model: "Model") -> list[str]:
+def annotated_copy(model: Predictor, sample: Sample) -> AnnotatedCopy:
+    if not isinstance(sample, FcsSample):
+        raise InputError(
+            f"{sample.name} is not an FCS file, so it has no annotated copy. Use {Option.CLR} or {Option.PORTABLE}."
+        )
+    columns = sample.model_columns(model.channels)
+
+    def compute(block: np.ndarray) -> np.ndarray:
+        return _derived_values(model, sample.decode(block, columns))
+
+    return AnnotatedCopy(sample, Derived(_derived_names(model), compute, model.threshold))
+
+
+def _class_names(model: Predictor) -> list[str]:
     return [re.sub(r"[^\w+-]", "_", name, flags=re.ASCII) for name in model.classes]
 
 
-def annotated_copy(model: "Model", sample: Sample) -> AnnotatedCopy:
-    if not isinstance(sample, FcsSample):
-        raise InputError(f"{sample.name} is not an FCS file, so it has no annotated copy. Use --clr or --portable.")
-    columns = sample.model_columns(model.channels)
-    three = len(model.classes) > 2
-
-    def compute(block: np.ndarray) -> np.ndarray:
-        events = sample.decode(block, columns)
-        values = model.predict_classes(events) if three else model.predict(events)[:, None]
-        if three:
-            values = np.column_stack([values, call_level(model.calls(values))])
-        # An event without a probability is in no class's gate.
-        return np.fmax(values, 0)
-
-    names = [P_LIVE, *(f"P_{name}" for name in _class_names(model)[1:]), CALL] if three else [P_LIVE]
-    return AnnotatedCopy(sample, Derived(names, compute, model.threshold))
+def _derived_names(model: Predictor) -> list[str]:
+    if len(model.classes) == 2:
+        return [P_LIVE]
+    other_classes = [f"P_{name}" for name in _class_names(model)[1:]]
+    return [P_LIVE, *other_classes, CALL]
 
 
-def _open_for_writing(model: "Model", source: PathLike | Sample, destination: PathLike) -> Sample:
-    sample = open_sample(source)
-    protect(
-        [Path(path) for path in (source, getattr(sample, "path", None)) if isinstance(path, str | Path)],
-        [Path(destination)],
-    )
-    known = [model.alignment.settings] if model.alignment else model.card.settings
-    if grave := compare(Settings.of(sample, model.channels), known, "for this model")[0]:
-        raise InputError(f"{sample.name} is refused: {'; '.join(grave)}. Align the model with aligned_to first.")
-    return sample
+def _derived_values(model: Predictor, events: np.ndarray) -> np.ndarray:
+    if len(model.classes) == 2:
+        values = model.predict(events)[:, None]
+    else:
+        p_class = model.predict_classes(events)
+        values = np.column_stack([p_class, call_level(model.calls(p_class))])
+    # An event without a probability is in no class's gate.
+    return np.fmax(values, 0)
 
 
-def annotate_fcs(model: "Model", source: PathLike | Sample, destination: PathLike) -> None:
-    """Copies an FCS file with every value and keyword, and appends P_live. An earlier P_live is replaced."""
-    annotated_copy(model, _open_for_writing(model, source, destination)).write(Path(destination))
-
-
-def write_clr(
-    model: "Model", source: PathLike | Sample, destination: PathLike, *, parent: Parent | None = None
-) -> None:
-    """Writes a classification results (CLR) file: a row an event. An event outside `parent` is in no class."""
-    sample = _open_for_writing(model, source, destination)
-    mask, scale = parent_mask(parent, sample), 10**_CLR_DIGITS
-    with whole_file(Path(destination)) as file:
-        file.write(",".join(map(as_text, _class_names(model))).encode() + b"\r\n")
+def write_classes(model: Predictor, sample: Sample, parent: Parent, path: Path) -> None:
+    """Writes a classification results (CLR) file: a row an event. An event outside the parent is in no class."""
+    in_parent = parent(sample)
+    header = ",".join(map(as_text, _class_names(model)))
+    with whole_file(path) as file:
+        file.write(f"{header}\r\n".encode())
         for span, block in sample.blocks(sample.model_columns(model.channels)):
-            p_class = np.fmax(model.predict_classes(block), 0).astype(float) * mask[span, None]
-            steps = np.rint(p_class * scale).astype(np.int32)
-            # Rounding must not move an event across the threshold.
-            edge = int(np.ceil(model.threshold * scale))
-            steps[:, 0] = np.where(
-                p_class[:, 0] >= model.threshold, steps[:, 0].clip(edge), steps[:, 0].clip(0, edge - 1)
-            )
-            file.write(_decimal_rows(steps))
+            p_class = np.fmax(model.predict_classes(block), 0).astype(float)
+            p_class[~in_parent[span]] = 0
+            file.write(_decimal_rows(_millionths(p_class, model.threshold)))
+
+
+def _millionths(p_class: np.ndarray, threshold: float) -> np.ndarray:
+    """Rounded so that no event crosses the threshold."""
+    steps = np.rint(p_class * _CLR_STEPS).astype(np.int32)
+    lowest_live = int(np.ceil(threshold * _CLR_STEPS))
+    as_live = np.maximum(steps[:, 0], lowest_live)
+    as_not_live = np.minimum(steps[:, 0], lowest_live - 1)
+    steps[:, 0] = np.where(p_class[:, 0] >= threshold, as_live, as_not_live)
+    return steps
 
 
 def _decimal_rows(steps: np.ndarray) -> bytes:
     """Millionths as CSV text. Building the digits as an array is some twenty times faster than np.savetxt."""
-    digits = steps[..., None] // 10 ** np.arange(_CLR_DIGITS, -1, -1, dtype=np.int32) % 10 + ord("0")
-    cells = np.insert(digits.astype(np.uint8), [1, _CLR_DIGITS + 1], [ord("."), ord(",")], axis=2)
+    place_values = 10 ** np.arange(_CLR_DIGITS, -1, -1, dtype=np.int32)
+    digits = (steps[..., None] // place_values % 10 + ord("0")).astype(np.uint8)
+    cells = np.insert(digits, [1, _CLR_DIGITS + 1], [ord("."), ord(",")], axis=2)
+    # The line's end takes the place of its last comma, and one more byte.
     lines = np.pad(cells.reshape(len(steps), -1), ((0, 0), (0, 1)))
     lines[:, -2:] = list(b"\r\n")
     return lines.tobytes()

@@ -1,22 +1,26 @@
 """The model's metadata, as docs/model-file.md specifies it."""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self, get_args, get_origin
+from enum import StrEnum
+from typing import Annotated, Any, Self
 
+import msgspec
 import numpy as np
+from msgspec import Meta, Struct, field
 
 from scattergate.errors import InputError
 from scattergate.model.distribution import Distribution
 from scattergate.model.settings import Settings
+from scattergate.model.validation import Validation
 from scattergate.model.viability import P_LEVELS, Curve
 
 FORMAT_VERSION = 1
 MAX_POPULATIONS = 400
+MAX_PROBES = 100
+TWO_CLASSES = ("live", "dead")
 
 
-@dataclass(frozen=True)
-class StoredParent:
+class StoredParent(Struct, frozen=True):
     """`gatingml` is empty where the parent differed by sample, or was a function."""
 
     path: list[str]
@@ -26,91 +30,132 @@ class StoredParent:
         return "/".join(self.path)
 
 
-@dataclass(frozen=True)
-class Provenance:
+class Method(StrEnum):
+    TWO_STAGE = "two-stage"
+    STAGE_1 = "stage 1"
+    LABELS = "labels"
+    SCREEN = "screen"
+
+
+class Provenance(Struct, frozen=True):
+    """How a model was made. The format stores `method` as a `Method`, followed for a screen by ": " and its winner."""
+
     method: str = ""
     version: str = ""
     seed: int = 0
     simulated: bool = False
-    dates: list[str] = field(default_factory=list)
-    fingerprints: list[str] = field(default_factory=list)
-    dyes: list[str] = field(default_factory=list)
+    dates: list[str] = []
+    fingerprints: list[str] = []
+    dyes: list[str] = []
+
+    @staticmethod
+    def stored_method(method: Method, winner: str) -> str:
+        if winner:
+            return f"{method}: {winner}"
+        return method.value
+
+    @property
+    def known_method(self) -> Method | None:
+        name, _, _ = self.method.partition(": ")
+        try:
+            return Method(name)
+        except ValueError:
+            return None
+
+    @property
+    def winner(self) -> str:
+        _, _, winner = self.method.partition(": ")
+        return winner
 
 
-@dataclass(frozen=True, eq=False)
-class Card:
-    channels: list[str]
-    threshold: float
-    classes: list[str] = field(default_factory=lambda: ["live", "dead"])
-    settings: list[Settings] = field(default_factory=list)
+class Probes(Struct, frozen=True, eq=False):
+    """Made-up events, and the live probabilities that the fitted model gave them."""
+
+    events: np.ndarray
+    p_live: np.ndarray
+
+
+class Card(Struct, frozen=True, eq=False):
+    """Keys that are not named here are passed over, so that the format can grow."""
+
+    channels: Annotated[list[str], Meta(min_length=1)]
+    threshold: Annotated[float, Meta(gt=0, le=1)]
+    classes: Annotated[list[str], Meta(min_length=2, max_length=3)] = field(default_factory=lambda: list(TWO_CLASSES))
+    settings: list[Settings] = []
     parent: StoredParent | None = None
     distribution: Distribution | None = None
     viability: Curve | None = None
     withheld: str = ""
-    validation: dict[str, Any] = field(default_factory=dict)
+    validation: Validation = Validation()
     provenance: Provenance = field(default_factory=Provenance)
+    probes: Probes | None = None
+
+    def __post_init__(self) -> None:
+        width = len(self.channels)
+        if len(set(self.channels)) < width:
+            raise ValueError("a channel is named twice")
+        if self.distribution and not _fits_channels(self.distribution, width):
+            raise ValueError("the distribution has the wrong shape")
+        if self.viability and not _is_whole_curve(self.viability):
+            raise ValueError("the viability curve has the wrong shape")
+        if self.probes and not _are_whole_probes(self.probes, width):
+            raise ValueError("the probes have the wrong shape")
 
     def to_json(self) -> str:
-        content = {"format_version": FORMAT_VERSION, **asdict(self)}
-        return json.dumps(content, default=lambda array: array.tolist(), separators=(",", ":"), allow_nan=False)
+        content = msgspec.to_builtins(self, enc_hook=np.ndarray.tolist)
+        return json.dumps({"format_version": FORMAT_VERSION, **content}, separators=(",", ":"), allow_nan=False)
 
     @classmethod
     def from_json(cls, text: bytes, name: str) -> Self:
         try:
-            content = json.loads(text)
-            if (version := content["format_version"]) == FORMAT_VERSION:
-                card = from_plain(cls, content)
-                card._check()
-                return card
-            if not version > FORMAT_VERSION:
-                raise ValueError(f"format_version {version}")
-        except (KeyError, TypeError, ValueError, IndexError, RecursionError, OverflowError) as error:
-            raise InputError(f"{name} has damaged metadata ({error}). Copy it again, or train it again.") from error
+            version = msgspec.json.decode(text, type=_Version).format_version
+            if version == FORMAT_VERSION:
+                return msgspec.json.decode(text, type=cls, dec_hook=_finite_array)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, OverflowError) as error:
+            raise InputError(
+                f"{name} has damaged metadata ({error}). Copy the model again, or train it again."
+            ) from error
         raise InputError(
             f"{name} is in model format {version}, which is newer than format {FORMAT_VERSION}. Upgrade scattergate."
         )
 
-    def _check(self) -> None:
-        sound = {
-            "channels": 0 < len(set(self.channels)) == len(self.channels),
-            "threshold": 0 < self.threshold <= 1,
-            "classes": len(self.classes) in (2, 3),
-        }
-        if known := self.distribution:
-            sound["distribution"] = (
-                known.levels.shape[0] == known.untreated.shape[1] == len(self.channels)
-                and known.levels.shape[1] > 2
-                and known.shares.shape[1:] == (known.levels.size,)
-                and len(known.shares) <= MAX_POPULATIONS
-            )
-        if curve := self.viability:
-            sound["viability"] = (
-                curve.value.shape == curve.low.shape == curve.high.shape == (max(len(curve.value), 2),)
-                and (not len(curve.anchors) or curve.anchors.shape[1:] == (1 + P_LEVELS.size,))
-                and len(curve.anchors) <= MAX_POPULATIONS
-            )
-        if not all(sound.values()):
-            raise ValueError(", ".join(key for key in sound if not sound[key]))
+
+class _Version(Struct):
+    """Read first, since a newer format may hold anything else."""
+
+    format_version: Annotated[int, Meta(ge=1)]
 
 
-def from_plain(kind: Any, value: Any) -> Any:
-    """JSON as the annotated type, or a TypeError. Unknown keys are passed over, so that the format can grow."""
-    origin, inner = get_origin(kind), get_args(kind)
-    if type(None) in inner:
-        return None if value is None else from_plain(inner[0], value)
-    if kind is np.ndarray:
-        if not np.isfinite(array := np.array(value, float)).all():
-            raise ValueError("a value that is not finite")
-        return array
-    expected = dict if hasattr(kind, "__dataclass_fields__") else int | float if kind is float else origin or kind
-    if kind is not Any and not isinstance(value, expected):
-        raise TypeError(f"{str(value)[:30]} in place of a {getattr(expected, '__name__', 'number')}")
-    if origin is list:
-        return [from_plain(inner[0], item) for item in value]
-    if origin is dict:
-        return {key: from_plain(inner[1], item) for key, item in value.items()}
-    if expected is dict:
-        return kind(
-            **{part.name: from_plain(part.type, value[part.name]) for part in fields(kind) if part.name in value}
-        )
-    return value
+def _finite_array(kind: type, value: Any) -> np.ndarray:
+    array = np.array(value, float)
+    if not np.isfinite(array).all():
+        raise ValueError("Expected finite numbers")
+    return array
+
+
+def _fits_channels(known: Distribution, width: int) -> bool:
+    if not known.levels.ndim == known.shares.ndim == known.untreated.ndim == 2:
+        return False
+    channels, levels = known.levels.shape
+    populations, shares = known.shares.shape
+    return (
+        channels == width == known.untreated.shape[1]
+        and levels > 2
+        and shares == known.levels.size
+        and populations <= MAX_POPULATIONS
+    )
+
+
+def _is_whole_curve(curve: Curve) -> bool:
+    if curve.value.ndim != 1 or len(curve.value) < 2:
+        return False
+    if not curve.value.shape == curve.low.shape == curve.high.shape:
+        return False
+    if curve.anchors.shape == (0,):
+        return True
+    return curve.anchors.shape[1:] == (1 + P_LEVELS.size,) and len(curve.anchors) <= MAX_POPULATIONS
+
+
+def _are_whole_probes(probes: Probes, width: int) -> bool:
+    count = probes.p_live.size
+    return probes.p_live.shape == (count,) and probes.events.shape == (count, width) and count <= MAX_PROBES

@@ -1,20 +1,18 @@
 """One pass over a sample's events."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
 import numpy as np
+from msgspec import Struct
 
-from scattergate.files.sample import Parent, Sample, parent_mask
+from scattergate.files.sample import Sample
+from scattergate.model.parent import Parent
+from scattergate.model.predictor import Predictor
+from scattergate.model.viability import Probabilities
 
-if TYPE_CHECKING:
-    from scattergate.model.predictor import Model
-
+# Enough for shares that are good to a hundredth, which is all that the checks need.
 _KEPT_EVENTS = 5_000
 
 
-@dataclass(frozen=True)
-class Measurement:
+class Measurement(Struct, frozen=True, eq=False):
     """Counts cover the whole parent. `events` (raw) and `p_live` are an evenly spaced few thousand of its events."""
 
     parent_events: int
@@ -24,33 +22,54 @@ class Measurement:
     events: np.ndarray
     p_live: np.ndarray
 
+    def probabilities(self) -> Probabilities:
+        kept = Probabilities.of(self.p_live)
+        # The mean is of the whole parent, so it is known better than that of the kept events.
+        error = kept.error * (len(self.p_live) / self.parent_events) ** 0.5
+        return Probabilities(self.mean_p, error, kept.shares)
 
-def measure(model: "Model", sample: Sample, parent: Parent | None, predict: bool = True) -> Measurement:
+
+def measure(model: Predictor, sample: Sample, parent: Parent) -> Measurement:
     columns = sample.model_columns(model.channels)
-    mask = parent_mask(parent, sample)
-    stride = max(1, int(np.count_nonzero(mask)) // _KEPT_EVENTS) | 1
-    counts, total, seen, not_finite = np.zeros(len(model.classes), int), 0.0, 0, 0
-    kept_events, kept_p = [np.empty((0, len(columns)), np.float32)], [np.empty(0, np.float32)]
+    in_parent = parent(sample)
+    # An odd stride does not fall in step with events that alternate.
+    stride = max(1, int(np.count_nonzero(in_parent)) // _KEPT_EVENTS) | 1
+    class_counts = np.zeros(len(model.classes), int)
+    sum_p = 0.0
+    parent_events = 0
+    kept_events = [np.empty((0, len(columns)), np.float32)]
+    kept_p = [np.empty(0, np.float32)]
     for span, block in sample.blocks(columns):
-        inside = mask[span]
-        if not (finite := np.isfinite(block)).all():
-            not_finite += int(np.count_nonzero(inside & ~finite.all(axis=1)))
-            inside = inside & finite.all(axis=1)
-        rows = np.flatnonzero(inside)
-        kept = rows[-seen % stride :: stride]
-        seen += len(rows)
-        kept_events.append(block[kept])
-        if predict:
-            if len(counts) > 2:
-                p_class = model.predict_classes(block)
-                p_live = p_class[:, 0]
-                counts += np.bincount(model.calls(p_class[rows]), minlength=len(counts))
-            else:
-                p_live = model.predict(block)
-                live = np.count_nonzero(inside & (p_live >= model.threshold))
-                counts += live, len(rows) - live
-            total += float(p_live[rows].sum())
-            kept_p.append(p_live[kept])
+        rows = _finite_rows(block, in_parent[span])
+        p_live, counts = _gate_block(model, block, rows)
+        class_counts += counts
+        sum_p += float(p_live[rows].sum())
+        kept_rows = rows[-parent_events % stride :: stride]
+        kept_events.append(block[kept_rows])
+        kept_p.append(p_live[kept_rows])
+        parent_events += len(rows)
     return Measurement(
-        seen, not_finite, counts, total / max(seen, 1), np.concatenate(kept_events), np.concatenate(kept_p)
+        parent_events=parent_events,
+        not_finite=int(np.count_nonzero(in_parent)) - parent_events,
+        class_counts=class_counts,
+        mean_p=sum_p / max(parent_events, 1),
+        events=np.concatenate(kept_events),
+        p_live=np.concatenate(kept_p),
     )
+
+
+def _finite_rows(block: np.ndarray, in_parent: np.ndarray) -> np.ndarray:
+    finite = np.isfinite(block)
+    if finite.all():  # Ten times faster than asking row by row.
+        return np.flatnonzero(in_parent)
+    return np.flatnonzero(in_parent & finite.all(axis=1))
+
+
+def _gate_block(model: Predictor, block: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every event's live probability, and how many of `rows` are in each class."""
+    if len(model.classes) > 2:
+        p_class = model.predict_classes(block)
+        return p_class[:, 0], np.bincount(model.calls(p_class[rows]), minlength=len(model.classes))
+    p_live = model.predict(block)
+    live = np.count_nonzero(p_live[rows] >= model.threshold)
+    return p_live, np.array([live, len(rows) - live])

@@ -1,7 +1,8 @@
 """The parent: the population of a sample that a model is trained in and reports on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -30,6 +31,11 @@ class Parent(ABC):
         return None
 
     @property
+    def name(self) -> str:
+        """For an output folder's record."""
+        return "/".join(self.path or ["root"])
+
+    @property
     def channels(self) -> list[str]:
         """Those that the last gate is drawn on, as far as they are known."""
         return []
@@ -39,8 +45,16 @@ class Parent(ABC):
         """Equal only for parents with the same members. Without it, a stopped run starts again."""
         return None
 
-    def below(self, sample: Sample, dyes: Sequence[str], live_gate: "Parent | None") -> dict[str, np.ndarray]:
-        """The populations under this one, as if `live_gate`, or else each gate on `dyes`, kept everything."""
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those that the gates were read from, which no output may replace."""
+        return ()
+
+    def below(self, sample: Sample, dyes: Sequence[str], live_gate: "Parent | None") -> Mapping[str, np.ndarray | None]:
+        """The populations under this one, as if `live_gate`, or else each gate on `dyes`, kept everything.
+
+        One whose members cannot be reproduced is None.
+        """
         return {}
 
 
@@ -75,8 +89,11 @@ class FunctionParent(Parent):
         return mask
 
     def stored(self, samples: Sequence[Sample]) -> StoredParent:
-        name = getattr(self._function, "__name__", type(self._function).__name__)
-        return StoredParent([name], "")
+        return StoredParent([self.name], "")
+
+    @property
+    def name(self) -> str:
+        return getattr(self._function, "__name__", type(self._function).__name__)
 
 
 def as_parent(given: Parent | MaskFunction | None, argument: str = "parent") -> Parent:

@@ -1,22 +1,31 @@
 """Instrument settings that change scatter."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Self
 
-from scattergate.files.fcs.read import number_in
+from msgspec import Struct
+
+from scattergate.files.keywords import number_in
 from scattergate.files.sample import Sample
 
-# Daily quality control moves a setting by a few percent. Within this, the distribution decides.
+# Daily quality control moves a setting by a few percent. Within this, the scatter decides.
 DAILY_ADJUSTMENT = 0.05
 _TRIGGER_KEYWORDS = ("tr", "threshold", "#tr1", "@discriminator")
 _AREA_KEYWORDS = ("fsc asf", "laser1asf", "#laser1asf")
-_NUMBER = re.compile(r"\d+\.?\d*")
 
 
-@dataclass(frozen=True)
-class Settings:
+class Difference(Struct, frozen=True):
+    """One setting that differs. A grave one rules the sample out, and any other is only worth a note."""
+
+    setting: str
+    channels: tuple[str, ...]
+    value: str
+    expected: str
+    grave: bool
+
+
+class Settings(Struct, frozen=True):
     """An empty text, or a channel left out, means that the file does not say."""
 
     cytometer: str
@@ -28,56 +37,90 @@ class Settings:
 
     @classmethod
     def of(cls, sample: Sample, channels: Sequence[str]) -> Self:
-        def first(*keys: str) -> str:
-            values = (sample.keywords.get(key, "").strip() for key in keys)
-            return next((value for value in values if value.upper() not in ("", "NA")), "")
+        columns = dict(zip(channels, sample.model_columns(channels), strict=True))
+        return cls(
+            cytometer=_first_keyword(sample, ["cyt"]),
+            serial=_first_keyword(sample, ["cytsn"]),
+            trigger=_first_keyword(sample, _TRIGGER_KEYWORDS),
+            area_scaling=_first_keyword(sample, _AREA_KEYWORDS),
+            voltages=_by_channel(sample, columns, "v"),
+            gains=_by_channel(sample, columns, "g"),
+        )
 
-        def by_channel(letter: str) -> dict[str, float]:
-            columns = zip(channels, sample.model_columns(channels), strict=True)
-            values = {name: number_in(sample.keywords.get(f"p{column + 1}{letter}"), 0) for name, column in columns}
-            return {name: value for name, value in values.items() if value > 0}
+    @property
+    def instrument(self) -> str:
+        return f"{self.cytometer} {self.serial}".strip()
 
-        texts = first("cyt"), first("cytsn"), first(*_TRIGGER_KEYWORDS), first(*_AREA_KEYWORDS)
-        return cls(*texts, by_channel("v"), by_channel("g"))
+    def differences(self, expected: "Settings") -> list[Difference]:
+        """The grave ones first."""
+        differences = _level_differences("voltage", self.voltages, expected.voltages)
+        differences += _level_differences("gain", self.gains, expected.gains)
+        if self._is_another_cytometer(expected):
+            differences.append(Difference("cytometer", (), self.instrument, expected.instrument, grave=True))
+        if _both_say_and_differ(self.trigger, expected.trigger):
+            differences.append(Difference("trigger threshold", (), self.trigger, expected.trigger, grave=False))
+        if _both_say_and_differ(self.area_scaling, expected.area_scaling):
+            differences.append(Difference("area scaling", (), self.area_scaling, expected.area_scaling, grave=False))
+        return sorted(differences, key=lambda difference: not difference.grave)
 
-    def differences(self, expected: "Settings", origin: str) -> tuple[list[str], list[str]]:
-        """Those that rule a sample out, and those that are only worth a note."""
-        grave: list[str] = []
-        slight: list[str] = []
-        for kind, own, other in ("voltage", self.voltages, expected.voltages), ("gain", self.gains, expected.gains):
-            changes: dict[tuple[float, float], list[str]] = {}
-            for channel, value in own.items():
-                if other.get(channel, value) != value:
-                    changes.setdefault((value, other[channel]), []).append(channel)
-            for (value, usual), channels in changes.items():
-                found = slight if _close(value, usual) else grave
-                found.append(f"{'/'.join(channels)} {kind} is {value:g}, against {usual:g} {origin}")
-        # $CYT often holds a software version too, so the serial number decides where both files give one.
-        if self.serial and expected.serial:
-            another = self.serial != expected.serial or _words(self.cytometer) != _words(expected.cytometer)
-        else:
-            another = bool(self.cytometer and expected.cytometer) and self.cytometer != expected.cytometer
-        if another:
-            names = (f"{settings.cytometer} {settings.serial}".strip() for settings in (self, expected))
-            grave.append("the cytometer is {}, against {} {}".format(*names, origin))
-        for kind, text, before in (
-            ("trigger threshold", self.trigger, expected.trigger),
-            ("area scaling", self.area_scaling, expected.area_scaling),
-        ):
-            if text and before and text != before:
-                slight.append(f"the {kind} is {text}, against {before} {origin}")
-        return grave, slight
+    def differences_from_nearest(self, known: Sequence["Settings"]) -> list[Difference]:
+        candidates = [self.differences(expected) for expected in known]
+        return min(candidates, key=lambda differences: (len(grave(differences)), len(differences)), default=[])
+
+    def _is_another_cytometer(self, expected: "Settings") -> bool:
+        if not self.serial or not expected.serial:
+            return _both_say_and_differ(self.cytometer, expected.cytometer)
+        # $CYT often holds a software version too, so its numbers do not count where a serial number can decide.
+        same_make = _without_numbers(self.cytometer) == _without_numbers(expected.cytometer)
+        return self.serial != expected.serial or not same_make
 
 
-def _close(value: float, usual: float) -> bool:
-    return abs(value - usual) <= DAILY_ADJUSTMENT * abs(usual)
+def grave(differences: Sequence[Difference]) -> list[Difference]:
+    return [difference for difference in differences if difference.grave]
 
 
-def _words(text: str) -> str:
-    return _NUMBER.sub("", text).casefold()
+def differences_text(differences: Sequence[Difference], origin: str) -> str:
+    """For a message or an error. `origin` says where the expected values are from, as in "in training"."""
+    parts = []
+    for difference in differences:
+        owner = "/".join(difference.channels) or "the"
+        parts.append(f"{owner} {difference.setting} is {difference.value}, against {difference.expected} {origin}")
+    return "; ".join(parts)
 
 
-def compare(own: Settings, known: Sequence[Settings], origin: str) -> tuple[list[str], list[str]]:
-    """The differences from the nearest of the known settings."""
-    found = (own.differences(expected, origin) for expected in known)
-    return min(found, key=lambda pair: (len(pair[0]), len(pair[1])), default=([], []))
+def _first_keyword(sample: Sample, keys: Sequence[str]) -> str:
+    for key in keys:
+        value = sample.keywords.get(key, "").strip()
+        if value.upper() not in ("", "NA"):
+            return value
+    return ""
+
+
+def _by_channel(sample: Sample, columns: Mapping[str, int], letter: str) -> dict[str, float]:
+    values = {}
+    for channel, column in columns.items():
+        value = number_in(sample.keywords.get(f"p{column + 1}{letter}"), 0)
+        if value > 0:
+            values[channel] = value
+    return values
+
+
+def _level_differences(setting: str, levels: Mapping[str, float], expected: Mapping[str, float]) -> list[Difference]:
+    """The channels of one detector change together, and are named together."""
+    channels_by_change: dict[tuple[float, float], list[str]] = {}
+    for channel, level in levels.items():
+        if channel in expected and expected[channel] != level:
+            channels_by_change.setdefault((level, expected[channel]), []).append(channel)
+    differences = []
+    for (level, usual), channels in channels_by_change.items():
+        is_grave = abs(level - usual) > DAILY_ADJUSTMENT * abs(usual)
+        differences.append(Difference(setting, tuple(channels), f"{level:g}", f"{usual:g}", is_grave))
+    return differences
+
+
+def _both_say_and_differ(text: str, expected: str) -> bool:
+    return bool(text) and bool(expected) and text != expected
+
+
+def _without_numbers(text: str) -> str:
+    return re.sub(r"\d+\.?\d*", "", text).casefold()

@@ -1,1 +1,1 @@
-"""What results say, in words and as report.html. Only `page` and the plots need the [report] extra."""
+"""What results say: in words, as tables and as report.html. Only `page` and the plots need the [report] extra."""

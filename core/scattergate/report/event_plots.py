@@ -1,95 +1,141 @@
-"""Plots of labelled events."""
+"""Plots with a point for each event."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from scattergate.extras import installed
-from scattergate.labels.stain import cofactor
-from scattergate.report.figures import BLUE, CLASS_COLOURS, GREY, ORANGE, Picture, panels, picture, short
-from scattergate.report.findings import Findings
-from scattergate.report.simpler_gates import standardised
+from scattergate.files.channels import plot_pair
+from scattergate.labels.stain import Stain, cofactor
+from scattergate.report.figures import BLUE, CLASS_COLOURS, GREY, LIGHT_GREY, ORANGE, SCALE, Plot, panels, short
+from scattergate.report.findings import Cloud
 from scattergate.stats.metrics import Scored, sweep
+from scattergate.stats.simpler_gates import standardised
 
+_CURVE_POINTS = 2_000
+_BOX_EVENTS = 20_000
+# t-SNE takes about a second for this many.
 _MAP_EVENTS = 700
 
 
-def stain_levels(findings: Findings) -> Iterator[Picture]:
-    if not findings.stains:
+def scatter_clouds(clouds: Sequence[Cloud], channels: list[str]) -> Iterator[Plot]:
+    if not clouds:
         return
-    figure, axes = panels(len(findings.stains), 2, 2.4)
-    for ax, stain in zip(axes, findings.stains, strict=True):
+    x, y = plot_pair(channels)
+    height = 2.2 if len(clouds) > 2 else 3.2
+    figure, axes = panels(len(clouds), 4, height, shared=True)
+    for ax, cloud in zip(axes, clouds, strict=True):
+        ax.scatter(
+            cloud.events[:, x], cloud.events[:, y], c=cloud.p_live, s=3, cmap=SCALE, vmin=0, vmax=1, linewidths=0
+        )
+        ax.set(xlabel=channels[x], ylabel=channels[y])
+        ax.ticklabel_format(scilimits=(-3, 4))
+        ax.set_title(short(cloud.name, 34), fontsize=7, pad=12)
+        ax.label_outer()
+    pooled = np.concatenate([cloud.events[:, [x, y]] for cloud in clouds])
+    low = np.minimum(np.percentile(pooled, 0.2, axis=0), 0)
+    high = np.percentile(pooled, 99.5, axis=0) * 1.05 + 1
+    axes[0].set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    figure.colorbar(axes[0].collections[0], ax=axes, label="P_live", shrink=0.8)
+    yield Plot(figure, "Samples from the most live to the least. The gate reads all its channels, not only these two.")
+
+
+def stain_levels(stains: Sequence[Stain]) -> Iterator[Plot]:
+    if not stains:
+        return
+    figure, axes = panels(len(stains), 2, 2.4)
+    for ax, stain in zip(axes, stains, strict=True):
         width = cofactor(stain.values)
         ax.hist(np.arcsinh(stain.values / width), 120, color=GREY, histtype="stepfilled")
         ax.axvline(np.arcsinh(stain.level / width), color=ORANGE)
-        ticks = [0, *(10**power for power in range(10) if width / 2 < 10**power <= stain.values.max())]
-        ax.set_xticks(np.arcsinh(np.array(ticks) / width), [f"{tick:,}" for tick in ticks])
-        ax.set(
-            xlabel=short(stain.channel),
-            ylabel="Events",
-            title=f"Level {stain.level:g}, {'found' if stain.found else 'given'}",
-        )
-    yield picture(
-        figure,
-        "The compensated stain. Events right of the line are labelled positive: check that it lies in the valley.",
-    )
+        decades = 10 ** np.arange(10, dtype=np.int64)
+        ticks = np.r_[0, decades[(decades > width / 2) & (decades <= stain.values.max())]]
+        ax.set_xticks(np.arcsinh(ticks / width), [f"{tick:,}" for tick in ticks])
+        source = "found" if stain.level_was_found else "given"
+        ax.set(xlabel=short(stain.channel), ylabel="Events", title=f"Level {stain.level:g}, {source}")
+    caption = "The compensated stain. Events right of the line are labelled positive: check that it lies in the valley."
+    yield Plot(figure, caption)
 
 
-def curves_and_confusion(scored: Scored, classes: list[str]) -> Iterator[Picture]:
-    live, called = scored.labels == 0, scored.calls == 0
-    if live.all() or not live.any():
+def curves_and_confusion(scored: Scored) -> Iterator[Plot]:
+    is_live = scored.labels == 0
+    if is_live.all() or not is_live.any():
         return
-    _, kept_live, kept_dead = (values[:: len(values) // 2000 + 1] for values in sweep(live, scored.p_live))
-    recall = called[live].mean()
+    called_live = scored.calls == 0
+    swept = sweep(is_live, scored.p_live)
+    stride = len(swept.thresholds) // _CURVE_POINTS + 1
+    kept_live = swept.kept_live[::stride]
+    kept_dead = swept.kept_dead[::stride]
+    recalls = kept_live / is_live.sum()
+    recall = called_live[is_live].mean()
+
     figure, (roc, trade, matrix) = panels(3, 3, 2.7)
-    roc.plot(np.r_[0, kept_dead / (~live).sum(), 1], np.r_[0, kept_live / live.sum(), 1], color=BLUE)
-    roc.plot([0, 1], [0, 1], color="#cccccc")
-    roc.plot(called[~live].mean(), recall, "o", color=ORANGE)
+    roc.plot(np.r_[0, kept_dead / (~is_live).sum(), 1], np.r_[0, recalls, 1], color=BLUE)
+    roc.plot([0, 1], [0, 1], color=LIGHT_GREY)
+    roc.plot(called_live[~is_live].mean(), recall, "o", color=ORANGE)
     roc.set(title="ROC", xlabel="Share of dead events kept", ylabel="Share of live events kept")
-    trade.plot(kept_live / live.sum(), kept_live / (kept_live + kept_dead), color=BLUE)
-    trade.plot(recall, live[called].mean() if called.any() else np.nan, "o", color=ORANGE)
+    trade.plot(recalls, kept_live / (kept_live + kept_dead), color=BLUE)
+    if called_live.any():
+        trade.plot(recall, is_live[called_live].mean(), "o", color=ORANGE)
     trade.set(title="Precision and recall", xlabel="Live recall", ylabel="Live precision", ylim=(0, 1.03))
-    counts = scored.confusion(len(classes))
+    _draw_confusion(matrix, scored)
+    yield Plot(figure, "The orange point is the model's threshold.")
+
+
+def _class_labels(scored: Scored) -> list[str]:
+    return [short(name, 10) for name in scored.classes]
+
+
+def _draw_confusion(ax: Axes, scored: Scored) -> None:
+    counts = scored.confusion()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    matrix.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
-        matrix.text(
-            column, row, f"{count:,}", ha="center", va="center", color="white" if shares[row, column] > 0.6 else "black"
-        )
-    names = [short(name, 10) for name in classes]
-    matrix.set_xticks(range(len(names)), names)
-    matrix.set_yticks(range(len(names)), names)
-    matrix.set(title="Confusion matrix", xlabel="Gate", ylabel="Label")
-    yield picture(figure, "The orange point is the model's threshold.")
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        ax.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
+    names = _class_labels(scored)
+    ax.set_xticks(range(len(names)), names)
+    ax.set_yticks(range(len(names)), names)
+    ax.set(title="Confusion matrix", xlabel="Gate", ylabel="Label")
 
 
-def classes_in_scatter(scored: Scored, classes: list[str], channels: list[str]) -> Iterator[Picture]:
-    rows = np.random.default_rng(0).permutation(len(scored.labels))[:20_000]
-    events, labels = scored.events[rows], scored.labels[rows]
-    names = [short(name, 10) for name in classes]
+def classes_in_scatter(scored: Scored, channels: list[str]) -> Iterator[Plot]:
+    rows = np.random.default_rng(0).permutation(len(scored.labels))[:_BOX_EVENTS]
+    events = scored.events[rows]
+    labels = scored.labels[rows]
+    names = _class_labels(scored)
+    yield _boxes(events, labels, names, channels)
+    yield _maps(standardised(events)[:_MAP_EVENTS], labels[:_MAP_EVENTS], names)
+
+
+def _boxes(events: np.ndarray, labels: np.ndarray, names: list[str], channels: list[str]) -> Plot:
     figure, axes = panels(len(channels), 6, 2.1)
+    rotation = 30 if len(names) > 2 else 0
     for ax, values, channel in zip(axes, events.T, channels, strict=True):
-        groups = [values[labels == label] for label in range(len(classes))]
+        groups = [values[labels == label] for label in range(len(names))]
         drawn = ax.boxplot(groups, showfliers=False, patch_artist=True, widths=0.6, medianprops={"color": "white"})
         for box, colour in zip(drawn["boxes"], CLASS_COLOURS, strict=False):
             box.set_facecolor(colour)
-        ax.set_xticks(range(1, len(names) + 1), names, rotation=30 * (len(names) > 2))
+        ax.set_xticks(range(1, len(names) + 1), names, rotation=rotation)
         ax.ticklabel_format(axis="y", scilimits=(-3, 4))
         ax.set_title(short(channel), pad=12)
-    yield picture(figure, "Each channel by label: median, quartiles, and whiskers to 1.5 interquartile ranges.")
+    return Plot(figure, "Each channel by label: median, quartiles, and whiskers to 1.5 interquartile ranges.")
 
-    points, labels = standardised(events)[:_MAP_EVENTS], labels[:_MAP_EVENTS]
-    maps = {"PCA": points @ np.linalg.svd(points, full_matrices=False)[2][:2].T}
+
+def _maps(points: np.ndarray, labels: np.ndarray, names: list[str]) -> Plot:
+    components = np.linalg.svd(points, full_matrices=False).Vh
+    maps = {"PCA": points @ components[:2].T}
     if installed("train") and len(points) > 50:
         from sklearn.manifold import TSNE
 
         maps["t-SNE"] = TSNE(max_iter=400, random_state=0).fit_transform(points)
     figure, axes = panels(len(maps), 2, 3.2)
     for ax, (title, places) in zip(axes, maps.items(), strict=True):
-        for label, (name, colour, marker) in enumerate(zip(names, CLASS_COLOURS, "o^s", strict=False)):
-            ax.plot(
-                *places[labels == label].T, marker, color=colour, markersize=3, alpha=0.7, markeredgewidth=0, label=name
-            )
+        for label, name in enumerate(names):
+            x, y = places[labels == label].T
+            colour = CLASS_COLOURS[label]
+            ax.plot(x, y, "o^s"[label], color=colour, markersize=3, alpha=0.7, markeredgewidth=0, label=name)
         ax.set(title=title, xticks=[], yticks=[])
     axes[0].legend(markerscale=2)
-    yield picture(figure, f"{len(points)} events, mapped from their standardised scatter and coloured by label.")
+    return Plot(figure, f"{len(points)} events, mapped from their standardised scatter and coloured by label.")

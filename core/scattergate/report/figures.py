@@ -2,16 +2,19 @@
 
 import base64
 import io
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from dataclasses import dataclass
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, and cividis, stay distinct under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#777777"
+BLUE = "#0072B2"
+ORANGE = "#D55E00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+GREY = "#777777"
+LIGHT_GREY = "#cccccc"
 CLASS_COLOURS = (BLUE, ORANGE, GREEN)
 SCALE = "cividis"
 STYLE = {
@@ -22,16 +25,23 @@ STYLE = {
     "legend.frameon": False,
     "text.parse_math": False,  # A file's name may hold dollar signs.
 }
+MOST_PANELS = 12
 
 
-class Picture(NamedTuple):
-    png: str
+@dataclass(frozen=True)
+class Plot:
+    figure: Figure
     caption: str
+
+    def png_base64(self) -> str:
+        image = io.BytesIO()
+        self.figure.savefig(image, format="png", dpi=130, pil_kwargs={"compress_level": 3})
+        return base64.b64encode(image.getvalue()).decode()
 
 
 def panels(count: int, columns: int, height: float = 2.8, shared: bool = False) -> tuple[Figure, list[Axes]]:
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure((min(9.0, 4.5 * columns), height * rows + 0.3), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, sharex=shared, sharey=shared).ravel()
     for unused in axes[count:]:
@@ -39,18 +49,9 @@ def panels(count: int, columns: int, height: float = 2.8, shared: bool = False) 
     return figure, list(axes[:count])
 
 
-def picture(figure: Figure, caption: str) -> Picture:
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=130, pil_kwargs={"compress_level": 3})
-    return Picture(base64.b64encode(image.getvalue()).decode(), caption)
-
-
 def short(name: str, most: int = 30) -> str:
-    name = "".join(letter if letter.isprintable() else "?" for letter in name)
-    return name if len(name) <= most else "…" + name[1 - most :]
-
-
-def draw_events(axes: Axes, x: np.ndarray, y: np.ndarray, p_live: np.ndarray, names: Sequence[str]) -> PathCollection:
-    axes.set(xlabel=names[0], ylabel=names[1])
-    axes.ticklabel_format(scilimits=(-3, 4))
-    return axes.scatter(x, y, c=p_live, s=3, cmap=SCALE, vmin=0, vmax=1, linewidths=0)
+    """A user's name for something, cut from the front to fit a label."""
+    printable = "".join(letter if letter.isprintable() else "?" for letter in name)
+    if len(printable) <= most:
+        return printable
+    return "…" + printable[1 - most :]

@@ -2,56 +2,100 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from enum import Enum, auto
+from typing import TypeVar
 
 import numpy as np
 
 from scattergate.files.entry import Entry
 from scattergate.files.output import Row
 from scattergate.labels.stain import Stain
-from scattergate.model.predictor import Model
+from scattergate.model.predictor import Predictor
+from scattergate.model.result import Status
+from scattergate.model.viability import Viability
+from scattergate.report.summary import SummaryRow
 from scattergate.stats.metrics import Scored
 
 T = TypeVar("T")
 MOST_CLOUDS = 8
+CLOUD_EVENTS = 3_000
 
 
-class Cloud(NamedTuple):
+@dataclass(frozen=True)
+class ShownSample:
+    """One sample as the plots and the table of samples show it. `well` is the file's own."""
+
+    name: str
+    entry: Entry
+    well: str
+    live_percent: float | None
+    viability: Viability | None
+    stain_percent: float | None = None
+    stage1_percent: float | None = None
+    status: Status | None = None
+    note: str = ""
+    parent_events: int | None = None
+    event_fold: int | None = None
+    in_training: bool | None = None
+
+    @classmethod
+    def of(cls, row: SummaryRow, entry: Entry, well: str) -> "ShownSample":
+        result = row.result
+        return cls(
+            name=result.name,
+            entry=entry,
+            well=well,
+            live_percent=result.live_percent,
+            viability=result.viability,
+            status=result.status,
+            note=row["note"],
+            parent_events=result.parent_events,
+        )
+
+
+@dataclass(frozen=True)
+class Cloud:
     name: str
     events: np.ndarray
     p_live: np.ndarray
 
 
+class ScoredOn(Enum):
+    HELD_OUT_EVENTS = auto()
+    NEW_SAMPLES = auto()
+    TRAINING_SAMPLES = auto()
+
+
 @dataclass(frozen=True)
 class Findings:
-    """`origins` has the entry and the file's own well for each of `rows`."""
+    """`is_held_out` says that no figure is from a model that saw its sample."""
 
     title: str
-    model: Model
+    model: Predictor
     verdict: list[str]
     notes: list[str]
-    rows: list[Row]
-    origins: list[tuple[Entry, str]]
+    samples: list[ShownSample]
     clouds: list[Cloud]
+    is_held_out: bool = False
     scored: Scored | None = None
-    scored_on: str = ""
-    classes: list[str] = field(default_factory=list)
+    scored_on: ScoredOn = ScoredOn.HELD_OUT_EVENTS
     stains: list[Stain] = field(default_factory=list)
-    tables: dict[str, list[Row]] = field(default_factory=dict)
-    leaderboard: list[Row] = field(default_factory=list)
-
-    @property
-    def leaders(self) -> list[Row]:
-        """The best of each family, best first."""
-        best = {row["family"]: row for row in reversed(self.leaderboard)}
-        return sorted(best.values(), key=lambda row: row["rank"])
+    family_leaders: list[Row] = field(default_factory=list)
+    metrics: list[Row] = field(default_factory=list)
+    conditions: list[Row] = field(default_factory=list)
+    populations: list[Row] = field(default_factory=list)
 
 
 def spread_over(items: Sequence[T], most: int = MOST_CLOUDS) -> list[T]:
-    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+    """Evenly spaced items, the first and the last among them."""
+    positions = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    return [items[position] for position in positions]
 
 
-def clouds_of(samples: Sequence[tuple[str, np.ndarray, np.ndarray]]) -> list[Cloud]:
-    """A few samples, from the most live to the least."""
-    ordered = sorted(samples, key=lambda sample: -sample[2].mean())
-    return [Cloud(name, events[:3000], p_live[:3000]) for name, events, p_live in spread_over(ordered)]
+def shown_clouds(clouds: Sequence[Cloud]) -> list[Cloud]:
+    """A few samples, from the most live to the least, each cut to the events that a panel can show."""
+    ordered = sorted(clouds, key=lambda cloud: -cloud.p_live.mean())
+    shown = []
+    for cloud in spread_over(ordered):
+        shown.append(Cloud(cloud.name, cloud.events[:CLOUD_EVENTS], cloud.p_live[:CLOUD_EVENTS]))
+    return shown

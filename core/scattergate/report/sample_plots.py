@@ -1,168 +1,176 @@
-"""Plots with a point, a well or a panel for each sample."""
+"""Plots with a point for each sample."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from scattergate.files.channels import plot_pair
-from scattergate.files.conditions import amount, is_time
-from scattergate.files.entry import well_position
-from scattergate.files.output import Row
-from scattergate.report.figures import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    SCALE,
-    Picture,
-    draw_events,
-    panels,
-    picture,
-    short,
-)
-from scattergate.report.findings import Findings, spread_over
-
-_SERIES = {
-    "stage1_percent": ("Stage 1", GREY, "v:"),
-    "live_percent": ("Live percent", ORANGE, "s--"),
-    "viability_percent": ("Viability", BLUE, "o-"),
-    "stain_percent": ("Stain", PINK, "D-."),
-    "cfu_percent": ("Plate count", GREEN, "X-"),
-}
-_MOST_PANELS = 12
+from scattergate.files.conditions import amounts, is_time
+from scattergate.files.output import columns_of
+from scattergate.model.viability import Target
+from scattergate.report.figures import BLUE, GREEN, GREY, LIGHT_GREY, MOST_PANELS, ORANGE, PINK, Plot, panels, short
+from scattergate.report.findings import ShownSample, spread_over
 
 
-def _with(rows: list[Row], *columns: str) -> list[Row]:
-    return [row for row in rows if all(row.get(column) is not None for column in columns)]
+@dataclass(frozen=True)
+class Series:
+    """One of a sample's figures, in percent, and the way it is drawn."""
+
+    label: str
+    colour: str
+    marker: str
+    line: str
+    of: Callable[[ShownSample], float | None]
+
+    def having(self, samples: Sequence[ShownSample]) -> list[ShownSample]:
+        return [sample for sample in samples if self.of(sample) is not None]
+
+    def values(self, samples: Sequence[ShownSample]) -> np.ndarray:
+        return np.array([self.of(sample) for sample in samples], float)
 
 
-def against_truth(findings: Findings) -> Iterator[Picture]:
-    for truth in ("cfu_percent", "stain_percent"):
-        figures = [name for name in ("viability_percent", "live_percent") if len(_with(findings.rows, name, truth)) > 1]
-        curve = findings.model.card.viability
-        if curve and not truth.startswith(curve.target):
-            figures = [name for name in figures if name == "live_percent"]
-        if not figures:
+def _viability_percent(sample: ShownSample) -> float | None:
+    return sample.viability.percent if sample.viability else None
+
+
+STAGE_1 = Series("Stage 1", GREY, "v", ":", lambda sample: sample.stage1_percent)
+LIVE = Series("Live percent", ORANGE, "s", "--", lambda sample: sample.live_percent)
+VIABILITY = Series("Viability", BLUE, "o", "-", _viability_percent)
+STAIN = Series("Stain", PINK, "D", "-.", lambda sample: sample.stain_percent)
+PLATE_COUNT = Series("Plate count", GREEN, "X", "-", lambda sample: sample.entry.cfu)
+
+
+def against_truth(samples: Sequence[ShownSample], viability_target: Target | None) -> Iterator[Plot]:
+    """Viability is set only against the measurement that it stands for."""
+    for target, truth in (Target.PLATE_COUNT, PLATE_COUNT), (Target.STAIN, STAIN):
+        measured = truth.having(samples)
+        candidates = [VIABILITY, LIVE] if target is viability_target else [LIVE]
+        predictions = [series for series in candidates if len(series.having(measured)) > 1]
+        if not predictions:
             continue
-        figure, axes = panels(len(figures), 2, 3.4)
-        for ax, name in zip(axes, figures, strict=True):
-            ax.plot([0, 100], [0, 100], color="#cccccc", zorder=0)
-            for label, control, colour, marker in ("Treated", False, BLUE, "o"), ("Control", True, ORANGE, "s"):
-                if rows := [row for row in _with(findings.rows, name, truth) if bool(row.get("control")) == control]:
-                    x, y = np.minimum([row[truth] for row in rows], 100), [row[name] for row in rows]
-                    if name == "viability_percent":
-                        low, high = ([row[key] for row in rows] for key in ("viability_low", "viability_high"))
-                        ax.vlines(x, low, high, color=colour, alpha=0.4)
-                    ax.plot(x, y, marker, color=colour, label=label, markersize=5)
-            ax.set(xlabel=f"{_SERIES[truth][0]} (%)", ylabel=f"{_SERIES[name][0]} (%)", xlim=(-4, 104), ylim=(-4, 104))
-            if any(row.get("control") for row in findings.rows):
-                ax.legend(loc="lower right")
-        caption = (
-            "A point a sample; on the grey line the two agree. Bars are 90% intervals. Counts above 100 stand at 100."
+        figure, axes = panels(len(predictions), 2, 3.4)
+        for ax, prediction in zip(axes, predictions, strict=True):
+            _draw_against_truth(ax, prediction.having(measured), truth, prediction)
+        yield Plot(
+            figure,
+            "A point a sample; on the grey line the two agree. Bars are 90% intervals. Counts above 100 stand at 100.",
         )
-        yield picture(figure, caption)
 
 
-def _axes_of_conditions(findings: Findings) -> list[str]:
-    """The sheet's columns that vary as amounts: doses first, then times."""
-    conditions = [entry.condition for entry, _ in findings.origins]
-    values = {
-        column: {amount(condition[column]) for condition in conditions if condition.get(column)}
-        for column in dict.fromkeys(column for condition in conditions for column in condition)
-    }
-    varying = [column for column, found in values.items() if None not in found and len(found) > 1]
-    doses, times = ([column for column in varying if is_time(column) == kind] for kind in (False, True))
-    doses.sort(key=lambda column: -len(values[column]))
+def _draw_against_truth(ax: Axes, samples: list[ShownSample], truth: Series, prediction: Series) -> None:
+    ax.plot([0, 100], [0, 100], color=LIGHT_GREY, zorder=0)
+    treated = [sample for sample in samples if not sample.entry.control]
+    controls = [sample for sample in samples if sample.entry.control]
+    for group, label, colour, marker in (treated, "Treated", BLUE, "o"), (controls, "Control", ORANGE, "s"):
+        if not group:
+            continue
+        measured = np.minimum(truth.values(group), 100)
+        if prediction is VIABILITY:
+            intervals = [sample.viability for sample in group if sample.viability]
+            lows = [interval.low for interval in intervals]
+            highs = [interval.high for interval in intervals]
+            ax.vlines(measured, lows, highs, color=colour, alpha=0.4)
+        ax.plot(measured, prediction.values(group), marker, color=colour, label=label, markersize=5)
+    ax.set(xlabel=f"{truth.label} (%)", ylabel=f"{prediction.label} (%)", xlim=(-4, 104), ylim=(-4, 104))
+    if controls:
+        ax.legend(loc="lower right")
+
+
+@dataclass(frozen=True)
+class _Factor:
+    """A column of the sheet that varies as an amount. Its levels rise, and are labelled as the sheet writes them."""
+
+    column: str
+    labels: list[str]
+    level_of_cell: dict[str, int]
+
+    def level(self, sample: ShownSample) -> int | None:
+        return self.level_of_cell.get(sample.entry.condition.get(self.column, ""))
+
+
+def _factor(column: str, samples: Sequence[ShownSample]) -> _Factor | None:
+    all_cells = [sample.entry.condition.get(column, "") for sample in samples]
+    cells = list(dict.fromkeys(filter(None, all_cells)))
+    values = amounts(cells)
+    if values is None or len(set(values)) < 2:
+        return None
+    label_of_value: dict[float, str] = {}
+    for value, cell in sorted(zip(values, cells, strict=True)):
+        label_of_value.setdefault(value, cell)
+    level_of_value = {value: level for level, value in enumerate(label_of_value)}
+    level_of_cell = {cell: level_of_value[value] for cell, value in zip(cells, values, strict=True)}
+    return _Factor(column, list(label_of_value.values()), level_of_cell)
+
+
+def _factors(samples: Sequence[ShownSample]) -> list[_Factor]:
+    """The dose with the most levels, then times, then other doses."""
+    doses: list[_Factor] = []
+    times: list[_Factor] = []
+    for column in columns_of(sample.entry.condition for sample in samples):
+        factor = _factor(column, samples)
+        if factor and is_time(column):
+            times.append(factor)
+        elif factor:
+            doses.append(factor)
+    doses.sort(key=lambda factor: -len(factor.labels))
     return doses[:1] + times + doses[1:]
 
 
-def over_conditions(findings: Findings) -> Iterator[Picture]:
-    if not (columns := _axes_of_conditions(findings)):
+def over_conditions(samples: Sequence[ShownSample]) -> Iterator[Plot]:
+    factors = _factors(samples)
+    if not factors:
         return
-    along, across = columns[0], columns[1] if len(columns) > 1 else ""
-    groups = defaultdict(list)
-    for row, (entry, _) in zip(findings.rows, findings.origins, strict=True):
-        if (x := amount(entry.condition.get(along, ""))) is not None:
-            groups[amount(entry.condition.get(across, ""))].append((x, row))
-    shown = spread_over(sorted(groups, key=lambda level: level or 0), _MOST_PANELS)
-    levels = sorted({x for members in groups.values() for x, _ in members})
-    figure, axes = panels(len(shown), 3 if len(shown) < 7 else 4, 3.2 if len(shown) == 1 else 2.4, shared=True)
+    along = factors[0]
+    placed = [sample for sample in samples if along.level(sample) is not None]
+    groups = _by_level(placed, factors[1]) if len(factors) > 1 else {"": placed}
+    titles = spread_over(list(groups), MOST_PANELS)
+    columns = 3 if len(titles) < 7 else 4
+    height = 3.2 if len(titles) == 1 else 2.4
+    figure, axes = panels(len(titles), columns, height, shared=True)
     figure.set_figwidth(max(figure.get_figwidth(), 6.5))
-    for ax, level in zip(axes, shown, strict=True):
-        _draw_series(ax, groups[level], levels)
-        ax.set(xlabel=short(along), ylim=(-4, 112), title="" if level is None else f"{short(across)} = {level:g}")
-        ax.set_ylabel("%")
+    legend: dict[str, Artist] = {}
+    for ax, title in zip(axes, titles, strict=True):
+        _draw_series(ax, groups[title], along)
+        ax.set(xlabel=short(along.column), ylabel="%", ylim=(-4, 112), title=title)
         ax.label_outer()
-    handles = {label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
-    figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=5)
-    yield picture(figure, "Lines join each condition's mean over its samples and batches. Levels are evenly spaced.")
+        handles, labels = ax.get_legend_handles_labels()
+        legend.update(zip(labels, handles, strict=True))
+    figure.legend(list(legend.values()), list(legend), loc="outside upper center", ncols=5)
+    yield Plot(figure, "Lines join each condition's mean over its samples and batches. Levels are evenly spaced.")
 
 
-def _draw_series(ax: Axes, members: list[tuple[float, Row]], levels: list[float]) -> None:
-    for column, (label, colour, style) in _SERIES.items():
-        points = np.array(
-            [(levels.index(x), min(row[column], 110)) for x, row in members if row.get(column) is not None]
-        )
-        if len(points):
-            places = np.unique(points[:, 0])
-            means = [points[points[:, 0] == place, 1].mean() for place in places]
-            if column == "live_percent" and any(row.get("stage1_percent") is not None for _, row in members):
-                label = "Stage 2 (live percent)"
-            ax.plot(*points.T, style[0], color=colour, alpha=0.3, markersize=3)
-            ax.plot(places, means, style, color=colour, label=label, markersize=5, linewidth=1.2)
-    ticks = spread_over(range(len(levels)), 6)
-    ax.set_xticks(ticks, [f"{levels[tick]:g}" for tick in ticks])
+def _by_level(samples: list[ShownSample], factor: _Factor) -> dict[str, list[ShownSample]]:
+    """By each panel's title, in rising order. Samples without a level come first, in a panel without a title."""
+    by_level: dict[int, list[ShownSample]] = {}
+    without_level = []
+    for sample in samples:
+        level = factor.level(sample)
+        if level is None:
+            without_level.append(sample)
+        else:
+            by_level.setdefault(level, []).append(sample)
+    groups = {"": without_level} if without_level else {}
+    for level in sorted(by_level):
+        groups[f"{short(factor.column)} = {short(factor.labels[level])}"] = by_level[level]
+    return groups
 
 
-def scatter_clouds(findings: Findings) -> Iterator[Picture]:
-    if not findings.clouds:
-        return
-    channels = findings.model.channels
-    x, y = plot_pair(channels)
-    figure, axes = panels(len(findings.clouds), 4, 2.2 if len(findings.clouds) > 2 else 3.2, shared=True)
-    for ax, cloud in zip(axes, findings.clouds, strict=True):
-        dots = draw_events(ax, cloud.events[:, x], cloud.events[:, y], cloud.p_live, (channels[x], channels[y]))
-        ax.set_title(short(cloud.name.rpartition("/")[2], 34), fontsize=7, pad=12)
-        ax.label_outer()
-    pooled = np.concatenate([cloud.events[:, [x, y]] for cloud in findings.clouds])
-    low, high = np.percentile(pooled, [0.2, 99.5], axis=0)
-    axes[0].set(xlim=(min(low[0], 0), high[0] * 1.05 + 1), ylim=(min(low[1], 0), high[1] * 1.05 + 1))
-    figure.colorbar(dots, ax=axes, label="P_live", shrink=0.8)
-    yield picture(
-        figure, "Samples from the most live to the least. The gate reads all its channels, not only these two."
-    )
-
-
-def plate_maps(findings: Findings) -> Iterator[Picture]:
-    column = "viability_percent" if _with(findings.rows, "viability_percent") else "live_percent"
-    plates = defaultdict(list)
-    for row, (entry, own_well) in zip(findings.rows, findings.origins, strict=True):
-        if (well := well_position(entry.well or own_well)) and len(well[0]) == 1 and well[1]:
-            plates[entry.batch or row["file"].rpartition("/")[0]].append(
-                (ord(well[0]) - ord("A"), well[1] - 1, row[column])
-            )
-    # Where two samples claim one well, they are from several plates that nothing tells apart.
-    whole = [(name, wells) for name, wells in plates.items() if 1 < len(wells) == len({well[:2] for well in wells})]
-    if not whole:
-        return
-    figure, axes = panels(len(whole[:_MOST_PANELS]), 2, 2.9)
-    for ax, (name, wells) in zip(axes, whole, strict=False):
-        height, width = max(8, *(well[0] + 1 for well in wells)), max(12, *(well[1] + 1 for well in wells))
-        grid = np.full((height, width), np.nan)
-        for row_index, column_index, value in wells:
-            grid[row_index, column_index] = value
-            if width == 12:
-                text, colour = (
-                    "x" if value is None else f"{value:.0f}",
-                    "black" if value is None or value > 55 else "white",
-                )
-                ax.text(column_index, row_index, text, ha="center", va="center", fontsize=7, color=colour)
-        image = ax.imshow(grid, cmap=SCALE, vmin=0, vmax=100)
-        ax.set_xticks(range(width), map(str, range(1, width + 1)), fontsize=6)
-        ax.set_yticks(range(height), [chr(ord("A") + index) for index in range(height)], fontsize=6)
-        ax.set_title(short(name))
-    figure.colorbar(image, ax=axes, label=f"{_SERIES[column][0]} (%)", shrink=0.7)
-    yield picture(figure, "A plate for each batch. An x marks a sample without this figure.")
+def _draw_series(ax: Axes, samples: list[ShownSample], along: _Factor) -> None:
+    for series in STAGE_1, LIVE, VIABILITY, STAIN, PLATE_COUNT:
+        having = series.having(samples)
+        if not having:
+            continue
+        levels = np.array([along.level(sample) for sample in having])
+        values = np.minimum(series.values(having), 110)
+        distinct_levels = np.unique(levels)
+        means = [values[levels == level].mean() for level in distinct_levels]
+        label = series.label
+        if series is LIVE and STAGE_1.having(samples):
+            label = "Stage 2 (live percent)"
+        ax.plot(levels, values, series.marker, color=series.colour, alpha=0.3, markersize=3)
+        style = series.marker + series.line
+        ax.plot(distinct_levels, means, style, color=series.colour, label=label, markersize=5, linewidth=1.2)
+    ticks = spread_over(range(len(along.labels)), 6)
+    ax.set_xticks(ticks, [short(along.labels[tick], 10) for tick in ticks])

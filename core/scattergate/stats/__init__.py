@@ -1,1 +1,1 @@
-"""Scores of a gate against labels and plate counts. It needs numpy alone."""
+"""Scores of a gate against labels and plate counts."""

@@ -1,21 +1,51 @@
-"""Viability against plate counts."""
+"""A sample's figures against its plate count or its stain."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from scattergate.files.output import Row
+from scattergate.model.validation import Agreement, GroupAgreement
+from scattergate.model.viability import Viability
 
 
-def against_counts(rows: Sequence[Row], figure: str = "viability_percent", truth: str = "cfu_percent") -> Row:
-    """The mean error in points, with the intervals' coverage and width. A count above 100 is scored as 100."""
-    rows = [row for row in rows if row.get(figure) is not None and row.get(truth) is not None]
-    if not rows:
-        return {"samples": 0}
-    counts = np.minimum([row[truth] for row in rows], 100)
-    result = {"samples": len(rows), "error": round(float(np.abs([row[figure] for row in rows] - counts).mean()), 1)}
-    if figure == "viability_percent":
-        low, high = (np.array([row[key] for row in rows]) for key in ("viability_low", "viability_high"))
-        result["covered"] = int(((low <= counts) & (counts <= high)).sum())
-        result["width"] = round(float((high - low).mean()), 1)
-    return result
+@dataclass(frozen=True)
+class Comparison:
+    """One sample's figures and what was measured, in percent. Any of them may be missing."""
+
+    measured: float | None
+    live_percent: float | None
+    viability: Viability | None
+
+
+def against_counts(comparisons: Iterable[Comparison]) -> GroupAgreement:
+    """A count above 100 is scored as 100."""
+    live_errors = []
+    viabilities = []
+    for comparison in comparisons:
+        if comparison.measured is None:
+            continue
+        measured = min(comparison.measured, 100)
+        if comparison.live_percent is not None:
+            live_errors.append(abs(comparison.live_percent - measured))
+        if comparison.viability is not None:
+            viabilities.append((comparison.viability, measured))
+    live = Agreement(len(live_errors), _mean(live_errors))
+    return GroupAgreement(_with_intervals(viabilities), live)
+
+
+def _with_intervals(pairs: list[tuple[Viability, float]]) -> Agreement:
+    if not pairs:
+        return Agreement(samples=0)
+    return Agreement(
+        samples=len(pairs),
+        error=_mean([abs(viability.percent - measured) for viability, measured in pairs]),
+        covered=sum(viability.low <= measured <= viability.high for viability, measured in pairs),
+        width=_mean([viability.high - viability.low for viability, _ in pairs]),
+    )
+
+
+def _mean(points: list[float]) -> float | None:
+    if not points:
+        return None
+    return round(float(np.mean(points)), 1)

@@ -1,1 +1,1 @@
-"""Fitting and validating models. Only this package needs torch and scikit-learn."""
+"""Fitting and validating models. It needs the [train] extra, apart from `notes` and `ranking`."""

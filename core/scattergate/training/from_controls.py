@@ -2,167 +2,249 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from scattergate.files.conditions import plate
-from scattergate.files.output import Row, percent
+from scattergate.files.output import percent
 from scattergate.labels.tubes import Tube
-from scattergate.model.assess import viability_cells
-from scattergate.model.viability import Curve, summarise
+from scattergate.model.card import TWO_CLASSES, Method
+from scattergate.model.validation import GroupAgreement, HeldOut, Validation
+from scattergate.model.viability import Curve, Probabilities, Scope, Viability
 from scattergate.progress import Progress
-from scattergate.stats.counts import against_counts
-from scattergate.training.controls import checked_controls
+from scattergate.stats.counts import Comparison, against_counts
+from scattergate.training import notes
+from scattergate.training.controls import check_controls
 from scattergate.training.curves import CountFit, anchors_of, fit_counts, interval_size
 from scattergate.training.experiment import Experiment
-from scattergate.training.folds import deal
-from scattergate.training.two_stage import TwoStage, count_weights, fit_two_stage
-from scattergate.workflows.trained import Fitted, TrainingResult, assemble, validation_row
+from scattergate.training.fitted import Fitted, HeldOutFigures
+from scattergate.training.folds import folds_by_group
+from scattergate.training.tuning import COUNT_CURVE, VALIDATION
+from scattergate.training.two_stage import THRESHOLD, TwoStage, count_share, count_weights, fit_two_stage
 
-FEWEST_COUNTS = 4
-_CLEARLY_BETTER = 0.7
-_SAMPLE_FOLDS = 6
-_CURVE_EVENTS = 20_000
+# The forest is slow, and its figure is only shown beside the network's.
 _STAGE1_EVENTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class _Fit:
-    """Both stages and the curve, fitted on some tubes. `guess` is the mean of their counts."""
+    """Both stages and the curve, fitted on some tubes. With too few plates there is no curve."""
 
     stages: TwoStage
     counts: CountFit | None
-    anchors: np.ndarray
-    guess: float
+    mean_count: float
 
 
-@dataclass(frozen=True)
-class _HeldOut:
+@dataclass(frozen=True, eq=False)
+class _Prediction:
+    """A tube under a fit that did not see it."""
+
     tube: Tube
     fit: _Fit
     p_live: np.ndarray
 
+
+@dataclass(frozen=True, eq=False)
+class _CountedPrediction:
+    """A prediction that can test a curve: its tube has a count, and its fit a curve."""
+
+    tube: Tube
+    fit: _Fit
+    counts: CountFit
+    probabilities: Probabilities
+
     @cached_property
-    def error(self) -> float:
-        """In units of the interval's shape."""
-        return self.fit.counts.scaled_error(self.p_live.mean(), self.share) if self.fit.counts else np.nan
-
-    @property
-    def share(self) -> float:
-        return min(self.tube.entry.cfu or 0, 100) / 100
+    def scaled_error(self) -> float:
+        return self.counts.scaled_error(self.probabilities.mean, count_share(self.tube.entry))
 
 
-def train_from_controls(experiment: Experiment, seed: int, progress: Progress) -> TrainingResult:
-    notes = list(experiment.notes)
-    tubes = checked_controls(experiment.tubes, seed, notes)
-    by_batch = len(experiment.batches) > 1
-    folds = [*_folds(tubes, by_batch), []]
-    held_out: dict[Tube, _HeldOut] = {}
-    for fold in progress(folds, len(folds), "Training"):
-        fit = _fit([tube for tube in tubes if tube not in fold], experiment.channels, seed)
-        held_out |= {tube: _HeldOut(tube, fit, fit.stages.network.predict_proba(tube.events)[:, 0]) for tube in fold}
+@dataclass(frozen=True)
+class _TreatedErrors:
+    """On held-out treated tubes, in points: of the estimate, and of guessing the mean count."""
 
-    counted = [item for item in held_out.values() if item.tube.entry.cfu is not None and item.fit.counts]
-    withheld, evidence = _reason_to_withhold(counted, tubes)
-    rows = []
-    for tube in tubes:
-        row = validation_row(tube)
-        if item := held_out.get(tube):
-            stage1 = item.fit.stages.forest.predict_proba(tube.events[:_STAGE1_EVENTS])[:, 0]
-            row |= {
-                "stage1_percent": percent(np.mean(stage1 >= 0.5)),
-                "live_percent": percent(np.mean(item.p_live >= 0.5)),
-            }
-            # A held-out sample's own error, and those of its fold, take no part in its interval.
-            curve = (
-                None if withheld else _curve(item.fit, [o for o in counted if o.fit is not item.fit], experiment.scope)
-            )
-            row |= viability_cells(curve.estimate(*summarise(item.p_live)) if curve else None)
-        rows.append(row)
-
-    if always := [tube.name for tube in tubes if tube not in held_out]:
-        notes.append(f"A sole control always trains, so it has no held-out figures: {', '.join(always)}.")
-    if all(tube.entry.cfu is None for tube in tubes):
-        notes.append("The sheet has no plate counts, so the gate comes from the controls alone.")
-    elif not fit.stages.cfu_weight:
-        notes.append("Following the plate counts would have put live controls outside the gate, so it does not.")
-    validation = {"held_out": "batch" if by_batch else "sample", **evidence, "cfu_weight": fit.stages.cfu_weight}
-    for kind, control in ("treated", False), ("controls", True):
-        own = [row for row, tube in zip(rows, tubes, strict=True) if bool(tube.entry.control) == control]
-        validation[kind] = {"viability": against_counts(own), "live": against_counts(own, "live_percent")}
-    curve = None if withheld else _curve(fit, counted, experiment.scope)
-    fitted = Fitted("two-stage", fit.stages.network, 0.5, curve, withheld, validation, rows, stage1=fit.stages.forest)
-    return assemble(replace(experiment, tubes=tubes, notes=notes), fitted, seed)
+    estimate: float
+    guess: float
 
 
-def _folds(tubes: list[Tube], by_batch: bool) -> list[list[Tube]]:
-    if by_batch:
-        folds = deal(tubes, [tube.entry.batch for tube in tubes])
+def train_from_controls(experiment: Experiment, seed: int, progress: Progress) -> Fitted:
+    controls = check_controls(experiment.tubes, seed)
+    tubes = controls.tubes
+    unit = HeldOut.BATCH if experiment.batch_count > 1 else HeldOut.SAMPLE
+    predictions = _cross_validate(tubes, _folds(tubes, unit), experiment.channels, seed, progress)
+    final_fit = _fit(tubes, experiment.channels, seed)
+
+    evidence = _with_counts(predictions)
+    errors = _treated_errors(evidence, experiment.scope)
+    viability = _curve_or_reason(tubes, final_fit, evidence, errors, experiment.scope)
+    # A model that gives no viability shows none for its held-out samples either.
+    figures = _held_out_figures(tubes, predictions, evidence if isinstance(viability, Curve) else [], experiment.scope)
+    validation = Validation(
+        samples=len(tubes),
+        batches=experiment.batch_count,
+        held_out=unit,
+        error=errors.estimate if errors else None,
+        guess_error=errors.guess if errors else None,
+        cfu_weight=final_fit.stages.cfu_weight,
+        treated=_agreement([item for item in figures if not item.tube.entry.control]),
+        controls=_agreement([item for item in figures if item.tube.entry.control]),
+    )
+    return Fitted(
+        method=Method.TWO_STAGE,
+        estimator=final_fit.stages.network,
+        classes=list(TWO_CLASSES),
+        threshold=THRESHOLD,
+        viability=viability,
+        validation=validation,
+        held_out=figures,
+        notes=(*controls.notes, *_notes(figures, final_fit)),
+        stage1=final_fit.stages.forest,
+    )
+
+
+def _folds(tubes: list[Tube], unit: HeldOut) -> list[list[Tube]]:
+    if unit is HeldOut.BATCH:
+        folds = folds_by_group(tubes, [tube.entry.batch for tube in tubes], VALIDATION.most_folds)
     else:
         # In order of count, so that every fold leaves the whole range of the curve in training.
         ordered = sorted(tubes, key=lambda tube: (tube.entry.cfu is None, tube.entry.cfu or 0, tube.entry.control))
-        folds = deal(
-            ordered, [tube if tube.entry.cfu is None else plate(tube.entry) for tube in ordered], _SAMPLE_FOLDS
-        )
-    controls = Counter(tube.entry.control for tube in tubes)
+        plates = [tube if tube.entry.cfu is None else plate(tube.entry) for tube in ordered]
+        folds = folds_by_group(ordered, plates, VALIDATION.control_folds)
+    all_controls = Counter(tube.entry.control for tube in tubes if tube.entry.control)
+    usable_folds = []
     for fold in folds:
-        own = Counter(tube.entry.control for tube in fold)
-        fold[:] = [tube for tube in fold if not (c := tube.entry.control) or own[c] < controls[c]]
-    return [fold for fold in folds if fold]
+        # A fold that took every live or every dead control would leave nothing to train on.
+        in_fold = Counter(tube.entry.control for tube in fold)
+        needed = {control for control, count in all_controls.items() if in_fold[control] == count}
+        held_out = [tube for tube in fold if tube.entry.control not in needed]
+        if held_out:
+            usable_folds.append(held_out)
+    return usable_folds
+
+
+def _cross_validate(
+    tubes: list[Tube], folds: list[list[Tube]], channels: list[str], seed: int, progress: Progress
+) -> list[_Prediction]:
+    predictions = []
+    for fold in progress(folds, len(folds), "Training"):
+        held_out = set(fold)
+        fit = _fit([tube for tube in tubes if tube not in held_out], channels, seed)
+        for tube in fold:
+            predictions.append(_Prediction(tube, fit, fit.stages.network.predict_proba(tube.events)[:, 0]))
+    return predictions
 
 
 def _fit(tubes: list[Tube], channels: list[str], seed: int) -> _Fit:
     stages = fit_two_stage(tubes, channels, seed)
-    p_live = [stages.network.predict_proba(tube.events[:_CURVE_EVENTS])[:, 0] for tube in tubes]
-    weights = count_weights([tube.entry for tube in tubes], 2)
-    counted = weights > 0
-    if len({plate(tube.entry) for tube in tubes if tube.entry.cfu is not None}) < 3:
-        return _Fit(stages, None, np.empty(0), 0)
-    means = np.array([p.mean() for p in p_live])[counted]
-    shares = np.array([min(tube.entry.cfu, 100) / 100 for tube in tubes if tube.entry.cfu is not None])
-    untreated = shares[[tube.entry.control == "live" for tube in tubes if tube.entry.cfu is not None]]
-    top = untreated.mean() if len(untreated) else 1.0
-    return _Fit(stages, fit_counts(means, shares, weights[counted], top), anchors_of(p_live), float(shares.mean()))
+    counted = [tube for tube in tubes if tube.entry.cfu is not None]
+    if len({plate(tube.entry) for tube in counted}) < COUNT_CURVE.fewest_plates:
+        return _Fit(stages, counts=None, mean_count=0)
+    p_live = {tube: stages.network.predict_proba(tube.events[: COUNT_CURVE.events])[:, 0] for tube in tubes}
+    means = np.array([p_live[tube].mean() for tube in counted])
+    shares = np.array([count_share(tube.entry) for tube in counted])
+    weights = count_weights([tube.entry for tube in counted], 2)
+    untreated_shares = [count_share(tube.entry) for tube in counted if tube.entry.control == "live"]
+    top = float(np.mean(untreated_shares)) if untreated_shares else 1.0
+    counts = fit_counts(means, shares, weights, top, anchors_of(list(p_live.values())))
+    return _Fit(stages, counts, float(shares.mean()))
 
 
-def _once_a_plate(items: Sequence[_HeldOut]) -> np.ndarray:
-    tubes = Counter(plate(item.tube.entry) for item in items)
-    return np.array([1 / tubes[plate(item.tube.entry)] for item in items])
+def _with_counts(predictions: list[_Prediction]) -> list[_CountedPrediction]:
+    counted = []
+    for item in predictions:
+        if item.tube.entry.cfu is not None and item.fit.counts:
+            counted.append(_CountedPrediction(item.tube, item.fit, item.fit.counts, Probabilities.of(item.p_live)))
+    return counted
 
 
-def _curve(fit: _Fit, evidence: list[_HeldOut], scope: str) -> Curve | None:
-    if not fit.counts or not evidence:
-        return None
-    errors = np.array([item.error for item in evidence])
-    treated = np.array([not item.tube.entry.control for item in evidence])
+def _once_a_plate(evidence: Sequence[_CountedPrediction]) -> np.ndarray:
+    """Weights under which the tubes that share a plate count as one."""
+    plates = [plate(item.tube.entry) for item in evidence]
+    tubes_of_plate = Counter(plates)
+    return np.array([1 / tubes_of_plate[key] for key in plates])
+
+
+def _curve(counts: CountFit, evidence: Sequence[_CountedPrediction], scope: Scope) -> Curve:
+    """The fitted curve, with an interval that is sized by these held-out errors."""
+    errors = np.array([item.scaled_error for item in evidence])
+    is_treated = np.array([not item.tube.entry.control for item in evidence])
     batches = len({item.tube.entry.batch for item in evidence})
-    return fit.counts.curve(interval_size(errors, _once_a_plate(evidence), treated, batches), scope, fit.anchors)
+    return counts.curve(interval_size(errors, _once_a_plate(evidence), is_treated, batches), scope)
 
 
-def _reason_to_withhold(counted: list[_HeldOut], tubes: list[Tube]) -> tuple[str, Row]:
+def _treated(evidence: list[_CountedPrediction]) -> list[_CountedPrediction]:
+    return [item for item in evidence if not item.tube.entry.control]
+
+
+def _plate_count(evidence: list[_CountedPrediction]) -> int:
+    return len({plate(item.tube.entry) for item in evidence})
+
+
+def _treated_errors(evidence: list[_CountedPrediction], scope: Scope) -> _TreatedErrors | None:
+    """None where too few counts were held out to tell."""
+    treated = _treated(evidence)
+    if _plate_count(treated) < VALIDATION.fewest_counts:
+        return None
+    fitted_counts = {item.fit: item.counts for item in treated}
+    curves = {fit: _curve(counts, evidence, scope) for fit, counts in fitted_counts.items()}
+    shares = np.array([count_share(item.tube.entry) for item in treated])
+
+    def points_off(values: list[float]) -> float:
+        return round(100 * float(np.average(np.abs(values - shares), weights=_once_a_plate(treated))), 1)
+
+    estimates = [curves[item.fit].estimate(item.probabilities).value for item in treated]
+    guesses = [item.fit.mean_count for item in treated]
+    return _TreatedErrors(points_off(estimates), points_off(guesses))
+
+
+def _curve_or_reason(
+    tubes: list[Tube], fit: _Fit, evidence: list[_CountedPrediction], errors: _TreatedErrors | None, scope: Scope
+) -> Curve | notes.Withheld:
     if all(tube.entry.cfu is None for tube in tubes):
-        return "there were no plate counts. Add cfu_percent for samples across the range of killing.", {}
-    treated = [item for item in counted if not item.tube.entry.control]
-    weights = _once_a_plate(treated)
-    if (plates := round(weights.sum())) < FEWEST_COUNTS:
-        return (
-            f"{plates} counts of treated samples could be held out, too few to tell whether scatter follows them. "
-            f"Count at least {FEWEST_COUNTS} treated samples, spread over the range of killing and over the batches."
-        ), {}
-    curves = {fit: _curve(fit, counted, "") for fit in {item.fit for item in treated}}
-    estimates = [curve.estimate(*summarise(item.p_live)).value for item in treated if (curve := curves[item.fit])]
-    shares = np.array([item.share for item in treated])
-    error, guess = (
-        round(100 * float(np.average(np.abs(values - shares), weights=weights)), 1)
-        for values in (np.array(estimates), np.array([item.fit.guess for item in treated]))
-    )
-    evidence = {"error": error, "guess_error": guess}
-    if error < _CLEARLY_BETTER * guess:
-        return "", evidence
-    return (
-        f"on held-out treated samples the estimate was {error:g} points from the plate count, not clearly better than "
-        f"guessing the mean of all counts ({guess:g}). More batches and doses may help; if not, scatter does not show "
-        "this kind of death, so keep the plates."
-    ), evidence
+        return notes.NoCounts()
+    if errors is None or fit.counts is None:
+        return notes.TooFewCounts(_plate_count(_treated(evidence)), VALIDATION.fewest_counts)
+    if errors.estimate >= VALIDATION.clearly_better * errors.guess:
+        return notes.NoBetterThanGuessing(errors.estimate, errors.guess)
+    return _curve(fit.counts, evidence, scope)
+
+
+def _held_out_figures(
+    tubes: list[Tube], predictions: list[_Prediction], evidence: list[_CountedPrediction], scope: Scope
+) -> list[HeldOutFigures]:
+    figures = {tube: HeldOutFigures(tube) for tube in tubes}
+    for item in predictions:
+        stage1 = item.fit.stages.forest.predict_proba(item.tube.events[:_STAGE1_EVENTS])[:, 0]
+        figures[item.tube] = HeldOutFigures(
+            item.tube,
+            stage1_percent=percent(np.mean(stage1 >= THRESHOLD)),
+            live_percent=percent(np.mean(item.p_live >= THRESHOLD)),
+            viability=_held_out_viability(item, evidence, scope),
+        )
+    return list(figures.values())
+
+
+def _held_out_viability(prediction: _Prediction, evidence: list[_CountedPrediction], scope: Scope) -> Viability | None:
+    # A held-out sample's own error, and those of its fold, take no part in its interval.
+    other_folds = [item for item in evidence if item.fit is not prediction.fit]
+    if prediction.fit.counts is None or not other_folds:
+        return None
+    curve = _curve(prediction.fit.counts, other_folds, scope)
+    return curve.estimate(Probabilities.of(prediction.p_live)).in_percent()
+
+
+def _agreement(figures: list[HeldOutFigures]) -> GroupAgreement:
+    return against_counts(Comparison(item.tube.entry.cfu, item.live_percent, item.viability) for item in figures)
+
+
+def _notes(figures: list[HeldOutFigures], fit: _Fit) -> list[notes.TrainingNote]:
+    remarks: list[notes.TrainingNote] = []
+    never_held_out = tuple(item.tube.name for item in figures if item.live_percent is None)
+    if never_held_out:
+        remarks.append(notes.SoleControls(never_held_out))
+    if all(item.tube.entry.cfu is None for item in figures):
+        remarks.append(notes.GateFromControlsAlone())
+    elif fit.stages.cfu_weight == 0:
+        remarks.append(notes.CountsNotFollowed())
+    return remarks

@@ -1,6 +1,8 @@
 """Labelled events in folds, and the network fitted on them."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
@@ -10,91 +12,121 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from scattergate.errors import InputError
 from scattergate.files.conditions import aliquot_keys
 from scattergate.labels.source import UNLABELLED
-from scattergate.training.experiment import Experiment
-from scattergate.training.folds import MOST_FOLDS, deal
+from scattergate.labels.tubes import Tube
+from scattergate.model.validation import HeldOut
+from scattergate.training.folds import folds_by_group
 from scattergate.training.network import new_network, optimise
+from scattergate.training.tuning import LABELLED, VALIDATION
 from scattergate_onnx import Network
-
-HIDDEN = (32, 16)
-FEWEST_IN_CLASS = 30
-_CLASS_EVENTS = 60_000
-_BATCH_EVENTS = 1_024
-_STEPS = 800
-_DECAY = 6e-4
 
 
 @dataclass(frozen=True)
 class LabelledEvents:
     """For each event: its label, the position of its tube, and its fold. `unit` says what a fold is made of."""
 
+    classes: list[str]
     events: np.ndarray
     labels: np.ndarray
     tubes: np.ndarray
     folds: np.ndarray
-    unit: str
+    unit: HeldOut
 
-    def only(self, rows: np.ndarray) -> "LabelledEvents":
-        return LabelledEvents(self.events[rows], self.labels[rows], self.tubes[rows], self.folds[rows], self.unit)
+    def only(self, rows: np.ndarray) -> Self:
+        return replace(
+            self, events=self.events[rows], labels=self.labels[rows], tubes=self.tubes[rows], folds=self.folds[rows]
+        )
 
     def splits(self) -> list[np.ndarray]:
         """For each fold, which events it holds out."""
         return [self.folds == fold for fold in np.unique(self.folds)]
 
 
-def labelled_events(experiment: Experiment, classes: list[str], folds: int, seed: int) -> LabelledEvents:
+def labelled_events(tubes: Sequence[Tube], classes: list[str], fold_count: int, seed: int) -> LabelledEvents:
     """Folds are batches where each leaves every class to train on, or else samples, or else stratified events."""
-    tubes = experiment.tubes
-    owner = np.repeat(np.arange(len(tubes)), [len(tube.events) for tube in tubes])
-    labels = np.minimum(np.concatenate([tube.labels for tube in tubes]), len(classes) - 1).astype(int)
-    known = labels != UNLABELLED
-    events, labels, owner = np.concatenate([tube.events for tube in tubes])[known], labels[known], owner[known]
+    all_labels = np.concatenate([tube.labels for tube in tubes])
+    is_labelled = all_labels != UNLABELLED
+    labels = np.minimum(all_labels[is_labelled], len(classes) - 1).astype(int)
+    events = np.concatenate([tube.events for tube in tubes])[is_labelled]
+    tube_of_event = np.repeat(np.arange(len(tubes)), [len(tube.events) for tube in tubes])[is_labelled]
+    _check_class_sizes(labels, classes)
+
+    stained_entries = [tubes[position].entry for position in np.unique(tube_of_event)]
+    by_batch = _folds_of_tubes(tube_of_event, [entry.batch for entry in stained_entries], VALIDATION.most_folds)
+    if _leaves_every_class(by_batch, labels, len(classes)):
+        return LabelledEvents(classes, events, labels, tube_of_event, by_batch, HeldOut.BATCH)
+    by_sample = _folds_of_tubes(tube_of_event, aliquot_keys(stained_entries), fold_count)
+    if _leaves_every_class(by_sample, labels, len(classes)):
+        return LabelledEvents(classes, events, labels, tube_of_event, by_sample, HeldOut.SAMPLE)
+    shuffled_within_class = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
+    by_event = np.argsort(shuffled_within_class) % fold_count
+    return LabelledEvents(classes, events, labels, tube_of_event, by_event, HeldOut.EVENTS)
+
+
+def _check_class_sizes(labels: np.ndarray, classes: list[str]) -> None:
     sizes = np.bincount(labels, minlength=len(classes))
-    if sizes.min() < FEWEST_IN_CLASS:
-        found = ", ".join(f"{size:,} {name}" for size, name in zip(sizes, classes, strict=True))
+    if sizes.min() < LABELLED.fewest_in_class:
+        counts = ", ".join(f"{size:,} {name}" for size, name in zip(sizes, classes, strict=True))
         raise InputError(
-            f"The labels give {found} events, and each class needs {FEWEST_IN_CLASS}. "
+            f"The labels give {counts} events, and each class needs {LABELLED.fewest_in_class}. "
             "Check the level and the parent, or add a sample with more of the rare class."
         )
-    stained = np.unique(owner).tolist()
-    entries = [tubes[index].entry for index in stained]
-    for unit, groups, most in (
-        ("batch", [e.batch for e in entries], MOST_FOLDS),
-        ("sample", aliquot_keys(entries), folds),
-    ):
-        places = np.zeros(len(tubes), int)
-        for place, members in enumerate(deal(stained, groups, most)):
-            places[members] = place
-        found_folds = LabelledEvents(events, labels, owner, places[owner], unit)
-        left = (np.bincount(labels[~held], minlength=len(classes)) for held in found_folds.splits())
-        if all(counts.min() >= FEWEST_IN_CLASS for counts in left):
-            return found_folds
-    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
-    return LabelledEvents(events, labels, owner, np.argsort(order) % folds, "events")
+
+
+def _folds_of_tubes(tube_of_event: np.ndarray, groups: Sequence[Hashable], most: int) -> np.ndarray:
+    """Each event's fold. `groups` has a key for each tube that has events, in order."""
+    fold_of_tube = np.zeros(tube_of_event.max() + 1, int)
+    for fold, members in enumerate(folds_by_group(np.unique(tube_of_event).tolist(), groups, most)):
+        fold_of_tube[members] = fold
+    return fold_of_tube[tube_of_event]
+
+
+def _leaves_every_class(folds: np.ndarray, labels: np.ndarray, class_count: int) -> bool:
+    for fold in np.unique(folds):
+        if np.bincount(labels[folds != fold], minlength=class_count).min() < LABELLED.fewest_in_class:
+            return False
+    return True
 
 
 def fit_labelled(events: np.ndarray, labels: np.ndarray, seed: int) -> Network:
     """Every class weighs the same in training: two by resampling, three by SMOTE."""
     rng = np.random.default_rng(seed)
     sizes = np.bincount(labels)
-    most = min(sizes.max(), _CLASS_EVENTS)
-    members = [rng.permutation(np.flatnonzero(labels == label))[:most] for label in range(len(sizes))]
-    rows = np.concatenate(members if len(sizes) > 2 else [np.resize(own, most) for own in members])
-    network = new_network(events[rows], (*HIDDEN, len(sizes) if len(sizes) > 2 else 1), rng)
-    features, labels = network.features(events[rows]), labels[rows]
-    if len(sizes) > 2:
-        features, labels = SMOTE(random_state=int(rng.integers(2**31))).fit_resample(features, labels)
-    inputs, targets = torch.from_numpy(features), torch.from_numpy(labels)
+    most = min(sizes.max(), LABELLED.class_events)
+    rows_by_class = [rng.permutation(np.flatnonzero(labels == label))[:most] for label in range(len(sizes))]
+    if len(sizes) == 2:
+        rows = np.concatenate([np.resize(class_rows, most) for class_rows in rows_by_class])
+        return _fit_two_classes(events[rows], labels[rows], rng)
+    rows = np.concatenate(rows_by_class)
+    return _fit_three_classes(events[rows], labels[rows], sizes / sizes.sum(), rng)
+
+
+def _random_rows(count: int, rng: np.random.Generator) -> torch.Tensor:
+    return torch.from_numpy(rng.integers(count, size=LABELLED.step_events))
+
+
+def _fit_two_classes(events: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> Network:
+    network = new_network(events, (*LABELLED.hidden, 1), rng)
+    features = torch.from_numpy(network.features(events))
+    is_live = torch.from_numpy(labels == 0).float()
 
     def loss() -> torch.Tensor:
-        batch = torch.from_numpy(rng.integers(len(inputs), size=_BATCH_EVENTS))
-        logits = network.layers(inputs[batch])
-        if len(sizes) > 2:
-            return cross_entropy(logits, targets[batch])
-        return binary_cross_entropy_with_logits(logits[:, 0], (targets[batch] == 0).float())
+        rows = _random_rows(len(features), rng)
+        return binary_cross_entropy_with_logits(network.layers(features[rows])[:, 0], is_live[rows])
 
-    optimise(network, loss, _STEPS, _DECAY)
-    if len(sizes) > 2:
-        # Fully balanced, the rare middle class is called far too often. Two thirds of the log prior are given back.
-        *_, bias = network.layers.parameters()
-        bias.data += torch.from_numpy(2 / 3 * np.log(sizes / sizes.sum())).float()
+    optimise(network, loss, LABELLED.steps, LABELLED.decay)
+    return network
+
+
+def _fit_three_classes(events: np.ndarray, labels: np.ndarray, priors: np.ndarray, rng: np.random.Generator) -> Network:
+    network = new_network(events, (*LABELLED.hidden, len(priors)), rng)
+    smote = SMOTE(random_state=int(rng.integers(2**31)))
+    features, targets = map(torch.from_numpy, smote.fit_resample(network.features(events), labels))
+
+    def loss() -> torch.Tensor:
+        rows = _random_rows(len(features), rng)
+        return cross_entropy(network.layers(features[rows]), targets[rows])
+
+    optimise(network, loss, LABELLED.steps, LABELLED.decay)
+    *_, output_bias = network.layers.parameters()
+    output_bias.data += torch.from_numpy(LABELLED.log_prior_given_back * np.log(priors)).float()
     return network

@@ -1,65 +1,103 @@
 """The network, and the loop that fits it for either method."""
 
 import math
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch.optim.adam import adam
 
+from scattergate.training.tuning import NETWORK
 from scattergate_onnx import Network
 
-_PEAK_RATE = 0.03
-# Width is area over height on BD instruments, so the covariance is singular without a ridge.
-_RIDGE = 0.03
+# torch's seed and its number of threads belong to the process. Two fits at once would restore each other's.
+_TORCH_SETTINGS = threading.Lock()
 
 
 def new_network(events: np.ndarray, sizes: tuple[int, ...], rng: np.random.Generator) -> Network:
     """An untrained network whose preprocessing is fitted to `events`. `sizes` ends with the outputs."""
-    some = events[:: len(events) // 50_000 + 1]
-    # The floor comes from the data: zero and negative scatter are ordinary, and scales run from 1,000 to 4e9.
-    floor, middle = np.transpose([np.percentile(c[c > 0], [0.1, 50]) if (c > 0).any() else [1, 1] for c in some.T])
-    floor = np.maximum(floor, middle * 1e-4).astype(np.float32)
-    scale = np.exp(-np.log(np.maximum(some, floor), dtype=float).mean(axis=0)).astype(np.float32)
-    logs = np.log(np.maximum(some, floor) * scale, dtype=float)
-    spread = np.maximum(logs.std(axis=0), 0.02)
-    variances, axes = np.linalg.eigh(np.cov(logs / spread, rowvar=False))
-    whitening = (axes / np.sqrt(np.abs(variances) + _RIDGE) / spread[:, None]).astype(np.float32)
+    some_events = events[:: len(events) // NETWORK.preprocessing_events + 1]
+    floor = np.array([_floor(values) for values in some_events.T], np.float32)
+    floored = np.maximum(some_events, floor)
+    scale = np.exp(-np.log(floored, dtype=float).mean(axis=0)).astype(np.float32)
+    whitening = _whitening(np.log(floored * scale, dtype=float))
+    layers = _layers((events.shape[1], *sizes), seed=int(rng.integers(2**31)))
+    return Network(floor, scale, whitening, layers)
 
+
+def _floor(values: np.ndarray) -> float:
+    """It comes from the data: zero and negative scatter are ordinary, and scales run from 1,000 to 4e9."""
+    positive = values[values > 0]
+    if not len(positive):
+        return 1.0
+    lowest, median = np.percentile(positive, [0.1, 50])
+    return max(lowest, median * 1e-4)
+
+
+def _whitening(logs: np.ndarray) -> np.ndarray:
+    spread = np.maximum(logs.std(axis=0), NETWORK.least_spread)
+    variances, axes = np.linalg.eigh(np.cov(logs / spread, rowvar=False))
+    return (axes / np.sqrt(np.abs(variances) + NETWORK.ridge) / spread[:, None]).astype(np.float32)
+
+
+def _layers(sizes: tuple[int, ...], seed: int) -> torch.nn.Sequential:
     layers: list[torch.nn.Module] = []
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(rng.integers(2**31)))
-        for before, after in pairwise((events.shape[1], *sizes)):
-            layers += [torch.nn.Linear(before, after), torch.nn.ReLU()]
-    return Network(floor, scale, whitening, torch.nn.Sequential(*layers[:-1]))
+    with _TORCH_SETTINGS, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        for inputs, outputs in pairwise(sizes):
+            layers += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU()]
+    return torch.nn.Sequential(*layers[:-1])
 
 
 def optimise(network: Network, loss: Callable[[], torch.Tensor], steps: int, decay: float = 0.0) -> None:
-    """Adam on one cycle of the learning rate. The optimiser classes would import torch's compiler, which costs more
-    than the whole fit."""
+    """Adam on one cycle of the learning rate.
+
+    This calls torch's Adam as a function. Its optimiser classes import its compiler, which costs more than the fit.
+    """
     parameters: list[torch.Tensor] = list(network.layers.parameters())
-    means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
-    counts = [torch.zeros(()) for _ in parameters]
-    threads = torch.get_num_threads()
-    # One thread is the fastest at this size, and gives the same model on any number of cores.
-    torch.set_num_threads(1)
-    try:
-        for step in range(steps):
-            done = (step + 1) / steps
-            rate = _PEAK_RATE * (done / 0.2 if done < 0.2 else (1 + math.cos(math.pi * (done - 0.2) / 0.8)) / 2)
+    means = [torch.zeros_like(parameter) for parameter in parameters]
+    squares = [torch.zeros_like(parameter) for parameter in parameters]
+    step_counts = [torch.zeros(()) for _ in parameters]
+    with _one_thread():
+        for step in range(1, steps + 1):
             gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss(), parameters)]
             with torch.no_grad():
                 adam(
-                    *(parameters, gradients, means, squares, [], counts),
+                    params=parameters,
+                    grads=gradients,
+                    exp_avgs=means,
+                    exp_avg_sqs=squares,
+                    max_exp_avg_sqs=[],
+                    state_steps=step_counts,
                     fused=True,
                     amsgrad=False,
                     beta1=0.9,
                     beta2=0.99,
-                    lr=rate,
+                    lr=_learning_rate(step / steps),
                     weight_decay=decay,
                     eps=1e-8,
                     maximize=False,
                 )
-    finally:
-        torch.set_num_threads(threads)
+
+
+def _learning_rate(share_done: float) -> float:
+    rising = NETWORK.rising_share
+    if share_done < rising:
+        return NETWORK.peak_rate * (share_done / rising)
+    angle = math.pi * (share_done - rising) / (1 - rising)
+    return NETWORK.peak_rate * ((1 + math.cos(angle)) / 2)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """One thread is the fastest at this size, and gives the same model on any number of cores."""
+    with _TORCH_SETTINGS:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)

@@ -15,19 +15,10 @@ from scattergate.files.entry import Entry
 from scattergate.labels.tubes import Tube
 from scattergate.model.runtime import cores
 from scattergate.training.network import new_network, optimise
+from scattergate.training.tuning import TWO_STAGE
 from scattergate_onnx import Network
 
-TREES = 32
-_FOREST_EVENTS = 20_000
-_POOL_EVENTS = 100_000
-_BATCH_EVENTS = 4_096
-# Weak labels hold no detail that a larger network could use, and this one runs a quarter faster than 32-16.
-_HIDDEN = (16, 16)
-_STEPS = 400
-# The first of these that leaves the controls apart is used.
-_CFU_WEIGHTS = (10.0, 1.0, 0.0)
-_COUNT_FLOOR = 10.0
-_GAIN_DRIFT, _SHAPE_DRIFT = 0.04, 0.015
+THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -37,21 +28,48 @@ class TwoStage:
     cfu_weight: float
 
 
+@dataclass(frozen=True)
+class _Pool:
+    """As many events of each tube, as [tubes, events, channels], with the forest's live probability for each."""
+
+    entries: list[Entry]
+    events: np.ndarray
+    soft_labels: np.ndarray
+
+    def separation(self, p_live: np.ndarray) -> float:
+        """How much more of the live controls than of the dead ones these probabilities put in the gate."""
+        live_shares = (p_live.reshape(self.soft_labels.shape) >= THRESHOLD).mean(axis=1)
+        return live_shares[self.is_control("live")].mean() - live_shares[self.is_control("dead")].mean()
+
+    def is_control(self, control: str) -> np.ndarray:
+        return np.array([entry.control == control for entry in self.entries])
+
+
+def count_share(entry: Entry) -> float:
+    """The plate count as a share. One above 100 is taken as 100, and a missing one as 0."""
+    return min(entry.cfu or 0, 100) / 100
+
+
 def count_weights(entries: Sequence[Entry], power: int) -> np.ndarray:
     """Weights for errors to this power: one over the count's standard deviation in points, to the same power.
 
     The tubes of one plate share its weight. A sample without a count has none.
     """
-    tubes = Counter(map(plate, entries))
+    tubes_of_plate = Counter(map(plate, entries))
     weights = np.zeros(len(entries))
     for index, entry in enumerate(entries):
         if entry.cfu is not None:
-            # Where colonies are not given, an untreated plate is taken to have 100.
-            variance = entry.cfu**2 / entry.colonies if entry.colonies else entry.cfu
-            if entry.control == "live" and entry.cfu == 100:
-                variance = 0  # It defines 100%.
-            weights[index] = (variance + _COUNT_FLOOR**2) ** (-power / 2) / tubes[plate(entry)]
+            variance = _poisson_variance(entry, entry.cfu) + TWO_STAGE.count_floor**2
+            weights[index] = variance ** (-power / 2) / tubes_of_plate[plate(entry)]
     return weights
+
+
+def _poisson_variance(entry: Entry, cfu: float) -> float:
+    if entry.control == "live" and cfu == 100:
+        return 0  # It defines 100%.
+    if entry.colonies:
+        return cfu**2 / entry.colonies
+    return cfu  # An untreated plate is taken to have 100 colonies.
 
 
 def _resampled(tube: Tube, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -60,38 +78,50 @@ def _resampled(tube: Tube, count: int, rng: np.random.Generator) -> np.ndarray:
 
 def fit_forest(tubes: Sequence[Tube], rng: np.random.Generator) -> RandomForestClassifier:
     """Class 0 is live. Each class gives as many events, and so does each tube within it."""
-    events, labels = [], []
+    events = []
+    labels = []
     for label, control in enumerate(("live", "dead")):
-        own = [tube for tube in tubes if tube.entry.control == control]
-        events += [_resampled(tube, _FOREST_EVENTS // 2 // len(own) + 1, rng) for tube in own]
-        labels += [np.full(len(events[-1]) * len(own), label)]
+        controls = [tube for tube in tubes if tube.entry.control == control]
+        events_a_tube = TWO_STAGE.forest_events // 2 // len(controls) + 1
+        for tube in controls:
+            events.append(_resampled(tube, events_a_tube, rng))
+            labels.append(np.full(events_a_tube, label))
     forest = RandomForestClassifier(
-        TREES, min_samples_leaf=13, max_samples=0.5, n_jobs=cores(), random_state=int(rng.integers(2**31))
+        TWO_STAGE.trees,
+        min_samples_leaf=TWO_STAGE.leaf_events,
+        max_samples=0.5,
+        n_jobs=cores(),
+        random_state=int(rng.integers(2**31)),
     )
+    forest.fit(np.concatenate(events), np.concatenate(labels))
     # Threads add the trees' votes in whatever order they finish, which would change the last bit from run to run.
-    return forest.fit(np.concatenate(events), np.concatenate(labels)).set_params(n_jobs=1)
+    return forest.set_params(n_jobs=1)
 
 
 def fit_two_stage(tubes: Sequence[Tube], channels: Sequence[str], seed: int) -> TwoStage:
     rng = np.random.default_rng(seed)
     forest = fit_forest(tubes, rng)
-    pool = np.stack([_resampled(tube, max(_POOL_EVENTS // len(tubes), 512), rng) for tube in tubes])
-    flat = pool.reshape(-1, len(channels))
-    soft = forest.predict_proba(flat)[:, 0].reshape(pool.shape[:2]).astype(np.float32)
-    controls = np.array([tube.entry.control for tube in tubes])
+    events_a_tube = max(TWO_STAGE.pool_events // len(tubes), TWO_STAGE.least_pool_events)
+    events = np.stack([_resampled(tube, events_a_tube, rng) for tube in tubes])
+    all_events = events.reshape(-1, len(channels))
+    soft_labels = forest.predict_proba(all_events)[:, 0].reshape(events.shape[:2]).astype(np.float32)
+    pool = _Pool([tube.entry for tube in tubes], events, soft_labels)
 
-    def separation(p_live: np.ndarray) -> float:
-        shares = (p_live >= 0.5).mean(axis=1)
-        return shares[controls == "live"].mean() - shares[controls == "dead"].mean()
+    def fitted_with(cfu_weight: float) -> TwoStage:
+        network = new_network(all_events, (*TWO_STAGE.hidden, 1), rng)
+        _fit_network(network, pool, cfu_weight, _drift_directions(channels), rng)
+        return TwoStage(forest, network, cfu_weight)
 
-    entries = [tube.entry for tube in tubes]
-    for weight in _CFU_WEIGHTS if any(entry.cfu is not None for entry in entries) else [0.0]:
-        network = new_network(flat, (*_HIDDEN, 1), rng)
-        _fit_network(network, pool, soft, entries, weight, _drift_directions(channels), rng)
-        # Counts that scatter cannot follow would drag live cells out of the gate with the dying.
-        if separation(network.predict_proba(flat)[:, 0].reshape(soft.shape)) > 0.7 * separation(soft):
-            break
-    return TwoStage(forest, network, weight)
+    if all(tube.entry.cfu is None for tube in tubes):
+        return fitted_with(0.0)
+    # Counts that scatter cannot follow would drag live cells out of the gate with the dying.
+    least_separation = TWO_STAGE.least_separation * pool.separation(soft_labels)
+    *stronger_weights, last_resort = TWO_STAGE.cfu_weights
+    for cfu_weight in stronger_weights:
+        stages = fitted_with(cfu_weight)
+        if pool.separation(stages.network.predict_proba(all_events)[:, 0]) > least_separation:
+            return stages
+    return fitted_with(last_resort)
 
 
 def _drift_directions(channels: Sequence[str]) -> np.ndarray:
@@ -100,41 +130,44 @@ def _drift_directions(channels: Sequence[str]) -> np.ndarray:
     Flow rate and area scaling move areas and widths a little on their own.
     """
     kinds = [scatter(name) or Scatter(name, "", False) for name in channels]
-    gains = [
-        [_GAIN_DRIFT * (kind.detector == detector and kind.measure != "W") for kind in kinds]
-        for detector in dict.fromkeys(kind.detector for kind in kinds)
-    ]
-    shapes = np.diag([_SHAPE_DRIFT * (kind.measure in ("A", "W")) for kind in kinds])
+    detectors = np.array([kind.detector for kind in kinds])
+    measures = np.array([kind.measure for kind in kinds])
+    gains = []
+    for detector in dict.fromkeys(detectors):
+        follows_gain = (detectors == detector) & (measures != "W")
+        gains.append(np.where(follows_gain, TWO_STAGE.gain_drift, 0))
+    shapes = np.diag(np.where(np.isin(measures, ["A", "W"]), TWO_STAGE.shape_drift, 0))
     return np.vstack([gains, shapes]).astype(np.float32)
 
 
-def _fit_network(
-    network: Network,
-    pool: np.ndarray,
-    soft: np.ndarray,
-    entries: Sequence[Entry],
-    cfu_weight: float,
-    drift: np.ndarray,
-    rng: np.random.Generator,
-) -> None:
-    features, labels = torch.from_numpy(network.features(pool)), torch.from_numpy(soft)
-    weights = count_weights(entries, 1)
-    targets = np.array([min(entry.cfu or 0, 100) / 100 for entry in entries])
+def _count_targets(pool: _Pool) -> tuple[torch.Tensor, torch.Tensor]:
+    """The live share that each tube is pulled towards, and the weight of that pull."""
+    shares = np.array([count_share(entry) for entry in pool.entries])
+    weights = count_weights(pool.entries, 1)
     # Controls without a count hold the two ends, or a few counts could move every sample together.
     for control, share in ("live", 1), ("dead", 0):
-        own = np.array([entry.control == control for entry in entries])
-        if not weights[own].any():
-            weights[own], targets[own] = 1 / _COUNT_FLOOR / own.sum(), share
-    pull, target = (torch.tensor(values, dtype=torch.float32) for values in (weights / weights.sum(), targets))
-    each = max(_BATCH_EVENTS // len(pool), 32)
-    shifts = drift @ network.whitening
+        is_control = pool.is_control(control)
+        if not weights[is_control].any():
+            weights[is_control] = 1 / TWO_STAGE.count_floor / is_control.sum()
+            shares[is_control] = share
+    return torch.tensor(shares, dtype=torch.float32), torch.tensor(weights / weights.sum(), dtype=torch.float32)
+
+
+def _fit_network(network: Network, pool: _Pool, cfu_weight: float, drift: np.ndarray, rng: np.random.Generator) -> None:
+    features = torch.from_numpy(network.features(pool.events))
+    soft_labels = torch.from_numpy(pool.soft_labels)
+    target_shares, weights = _count_targets(pool)
+    tube_count, pool_size = pool.soft_labels.shape
+    events_a_tube = max(TWO_STAGE.step_events // tube_count, TWO_STAGE.least_step_events)
+    drift_in_features = drift @ network.whitening
 
     def loss() -> torch.Tensor:
-        start = rng.integers(pool.shape[1] - each + 1)
+        start = rng.integers(pool_size - events_a_tube + 1)
+        chosen = slice(start, start + events_a_tube)
         # Each sample is seen under a fresh drift, so the network leans on what survives a new day.
-        shift = torch.from_numpy(rng.standard_normal((len(pool), 1, len(shifts)), np.float32) @ shifts)
-        logits = network.layers(features[:, start : start + each] + shift)[..., 0]
-        off_count = (logits.sigmoid().mean(dim=1) - target).abs() @ pull
-        return binary_cross_entropy_with_logits(logits, labels[:, start : start + each]) + cfu_weight * off_count
+        shifts = rng.standard_normal((tube_count, 1, len(drift)), np.float32) @ drift_in_features
+        logits = network.layers(features[:, chosen] + torch.from_numpy(shifts))[..., 0]
+        count_error = (logits.sigmoid().mean(dim=1) - target_shares).abs() @ weights
+        return binary_cross_entropy_with_logits(logits, soft_labels[:, chosen]) + cfu_weight * count_error
 
-    optimise(network, loss, _STEPS)
+    optimise(network, loss, TWO_STAGE.steps)

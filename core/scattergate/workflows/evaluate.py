@@ -1,230 +1,271 @@
-"""A model against a stain, event by event, and against stain and plate counts, condition by condition."""
+"""evaluate: a model against a stain, event by event, and against stain and plate counts, condition by condition."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
 
-from scattergate.errors import InputError, ScattergateError, listed
-from scattergate.files.conditions import aliquot_keys
-from scattergate.files.entry import Entry
+from scattergate.errors import InputError
 from scattergate.files.inputs import read_inputs
-from scattergate.files.output import PathLike, Row, csv_bytes, percent, write_files
-from scattergate.files.sample import Parent, Sample, parent_mask
-from scattergate.labels.source import UNLABELLED, Labels, label_source
-from scattergate.labels.tubes import Tube, draw
-from scattergate.model.assess import assess, empty_row
-from scattergate.model.predictor import Model
-from scattergate.progress import Progress, quiet
-from scattergate.report.findings import Findings, clouds_of
+from scattergate.files.output import PathLike, Row, csv_bytes
+from scattergate.files.record import Origin
+from scattergate.files.sample import Sample
+from scattergate.interface import Interface
+from scattergate.labels.source import LABEL_OPTIONS, UNLABELLED, InParent, Labels, LabelSource
+from scattergate.labels.tubes import Tube, draw_tube
+from scattergate.model.card import TWO_CLASSES
+from scattergate.model.parent import MaskFunction, Parent, as_parent
+from scattergate.model.predictor import Predictor
+from scattergate.model.result import Status
+from scattergate.progress import Progress, cancellable, quiet
+from scattergate.report import tables
+from scattergate.report.findings import Cloud, Findings, ScoredOn, ShownSample, shown_clouds
 from scattergate.report.page import render
+from scattergate.report.summary import Summary, SummaryRow, count_cell
+from scattergate.report.wording.evaluation import populations_not_reproduced, verdict
 from scattergate.report.wording.inputs import input_note
-from scattergate.stats.counts import against_counts
+from scattergate.stats.evaluated import EvaluatedSample, by_condition
 from scattergate.stats.metrics import Scored
-from scattergate.workflows.batch import Job, jobs_by_entry
+from scattergate.stats.populations import PopulationTally
+from scattergate.workflows.run import Assessed, Task, assess_task, plan_tasks, with_reference
+from scattergate.workflows.saving import Sources, model_options, save_run
 
-Populations = Callable[[Sample, Sequence[str]], Mapping[str, np.ndarray | None]]
-"""From a sample and the dye's channels to the masks of the populations below the parent, as if it had no dye gate."""
-
-_GROUPS = {False: "new", True: "in training"}
+_ALWAYS_WRITTEN = ("evaluation.csv", "conditions.csv", "report.html")
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Each table is a list of rows. `metrics` and `populations` are empty without labels or drawn gates."""
+    """Each table is a list of rows. `metrics` is empty without labels, and `populations` without drawn gates.
 
-    samples: list[Row]
-    conditions: list[Row]
-    metrics: list[Row]
-    populations: list[Row]
-    findings: Findings
-    inputs: tuple[Path, ...]
+    `files` is what was written, if `evaluate` was given `out`.
+    """
 
-    def save(self, folder: PathLike) -> list[Path]:
-        tables = {
-            "evaluation": self.samples,
-            "conditions": self.conditions,
-            "metrics": self.metrics,
-            "populations": self.populations,
-        }
-        contents = {Path(folder, f"{name}.csv"): csv_bytes(rows) for name, rows in tables.items() if rows}
-        contents[Path(folder, "report.html")] = render(self.findings)
-        write_files(contents, self.inputs)
-        return list(contents)
+    samples: list[SummaryRow]
+    findings: Findings = field(repr=False)
+    origin: Origin = field(repr=False)
+    files: Sequence[Path] = ()
+
+    @property
+    def conditions(self) -> list[Row]:
+        return self.findings.conditions
+
+    @property
+    def metrics(self) -> list[Row]:
+        return self.findings.metrics
+
+    @property
+    def populations(self) -> list[Row]:
+        return self.findings.populations
+
+    def save(self, folder: PathLike, *, force: bool = False) -> list[Path]:
+        """Writes the tables and the report, and returns the files written.
+
+        Args:
+            folder: The output folder.
+            force: Whether an earlier run in the folder may be replaced.
+        """
+        contents = {"evaluation.csv": csv_bytes(self.samples), "conditions.csv": csv_bytes(self.conditions)}
+        if self.metrics:
+            contents["metrics.csv"] = csv_bytes(self.metrics)
+        if self.populations:
+            contents["populations.csv"] = csv_bytes(self.populations)
+        contents["report.html"] = render(self.findings)
+        return save_run(folder, contents, self.origin, force)
 
 
 @dataclass(frozen=True)
-class _Gated:
-    row: Row
-    model: Model
+class _GatedTube:
+    """A sample that passed its checks, with its labels and the answers of the model that is aligned to its batch."""
+
     tube: Tube
+    model: Predictor
     p_class: np.ndarray
+    in_training: bool
+
+    @property
+    def p_live(self) -> np.ndarray:
+        return self.p_class[:, 0]
 
 
 def evaluate(
-    model: Model,
+    model: Predictor | PathLike,
     samples: Any,
     *,
-    parent: Parent | None = None,
+    parent: MaskFunction | None = None,
     dye: str | Sequence[str] = (),
     label: str | None = None,
     live: object = None,
-    live_gate: Parent | None = None,
-    populations: Populations | None = None,
+    live_gate: MaskFunction | None = None,
+    reference: Any = None,
     allow_unfamiliar: bool = False,
+    out: PathLike | None = None,
+    force: bool = False,
     progress: Progress = quiet,
+    cancel: Event | None = None,
+    interface: Interface = Interface.PYTHON,
 ) -> Evaluation:
-    """Scores a model on a sheet, files or an event table. Labels are given as for `train`."""
-    source = label_source(dye, label, live, live_gate)
+    """Scores a model against labels, plate counts or both.
+
+    Args:
+        model: A model, or the path of its file.
+        samples: A sheet, FCS files, a folder or an event table.
+        parent: The population to score. If it is a drawn gate, the populations below it are compared too.
+        dye: With `label`, `live` and `live_gate`, the labels as for `train`.
+        reference: With `allow_unfamiliar`, as for `apply`.
+        out: A folder to save the result in. It is checked before the work starts.
+        force: Whether an earlier run in `out` may be replaced.
+        progress: With `cancel` and `interface`, as for `apply`.
+    """
+    source = LabelSource.from_arguments(dye, label, live, live_gate)
+    population = as_parent(parent)
     inputs = read_inputs(samples, strict=True)
-    entries = list(inputs.entries)
-    if not source and all(entry.cfu is None for entry in entries):
-        raise InputError(
-            "There is nothing to score against. Give a sheet with counts, or --dye, --label or --live-gate."
-        )
-    assessed = list(_assess_all(Job(model, parent, allow_unfamiliar), entries, progress))
-    usable = [
-        (row, own, entry, sample, parent_mask(parent, sample))
-        for row, entry, own, sample in assessed
-        if sample and row["live_percent"] is not None
-    ]
-    labels = source.resolve([(s, mask) for _, _, e, s, mask in usable if e.stained]) if source and usable else None
-    gated = []
-    for row, own, entry, sample, mask in usable:
-        tube = draw(entry, sample, mask, model.channels, labels, len(usable))
-        row["stain_percent"] = percent(tube.stain_share)
-        gated.append(_Gated(row, own, tube, own.predict_classes(tube.events)))
+    if not source.is_given and all(entry.cfu is None for entry in inputs.entries):
+        raise InputError(f"There is nothing to score against. Give a sheet with counts, or {LABEL_OPTIONS}.")
+    predictor = with_reference(Predictor.of(model), reference, inputs, population)
+    sources = Sources(inputs, [*predictor.files, *population.files, *source.files])
+    if out is not None:
+        sources.checked_folder(out, force, _ALWAYS_WRITTEN)
 
-    rows = [entry.described(row) for row, entry, _, _ in assessed]
-    conditions = _conditions([row for row, *_ in assessed], [entry for _, entry, *_ in assessed])
-    classes = model.classes if labels and len(labels.classes) == len(model.classes) else ["live", "dead"]
-    scored = {
-        name: found
-        for seen, name in _GROUPS.items()
-        if (found := _scored([item for item in gated if item.row["in_training"] == seen], len(classes)))
-    }
-    metrics = [{"samples": name, **found.scores(classes)} for name, found in scored.items()]
-    downstream = _populations(gated, populations, labels) if populations and labels else []
-    tables = {"Event by event": metrics, "Conditions": conditions, "Downstream populations": downstream}
-    findings = Findings(
-        "Evaluation",
-        model,
-        _verdict(rows, metrics, labels),
-        list(map(input_note, inputs.notes)),
-        rows,
-        [(entry, sample.well if sample else "") for _, entry, _, sample in assessed],
-        clouds_of([(item.tube.name, item.tube.events, item.p_class[:, 0]) for item in gated]),
-        scored=next(iter(scored.values()), None),
-        scored_on=f"samples that were {'new to the model' if 'new' in scored else 'in training, which flatters it'}",
-        classes=classes,
-        stains=labels.stains if labels else [],
-        tables=tables,
+    progress = cancellable(progress, cancel)
+    tasks = plan_tasks(predictor, inputs.entries, population, allow_unfamiliar)
+    assessed: list[Assessed[InParent]] = []
+    for task in progress(tasks, len(tasks), "Gating"):
+        assessed += assess_task(task, _in_parent)
+    labels = _labels(source, assessed)
+    evaluated, gated = _compare(assessed, labels, progress)
+
+    summary = Summary(predictor.classes, inputs.entries, interface)
+    rows = [summary.row(sample.result, sample.entry, _measured_cells(sample)) for sample in evaluated]
+    tallies = _population_tallies(gated, population, source.gate, labels) if labels else []
+    notes = [interface.spell(input_note(note)) for note in inputs.notes] + populations_not_reproduced(tallies)
+    options = model_options(predictor, population, allow_unfamiliar, inputs) | source.options()
+    evaluation = Evaluation(
+        samples=rows,
+        findings=_findings(predictor, evaluated, rows, gated, labels, tallies, notes),
+        origin=sources.origin("evaluate", options, [sample.result for sample in evaluated]),
     )
-    return Evaluation(rows, conditions, metrics, downstream, findings, inputs.paths)
+    if out is None:
+        return evaluation
+    return replace(evaluation, files=evaluation.save(out, force=force))
 
 
-def _assess_all(
-    job: Job, entries: list[Entry], progress: Progress
-) -> Iterator[tuple[Row, Entry, Model, Sample | None]]:
-    trained_on = set(job.model.card.provenance.fingerprints)
-    for entry, own in progress(zip(entries, jobs_by_entry(job, entries), strict=True), len(entries), "Gating"):
-        extra = {"control": entry.control, "cfu_percent": entry.cfu, "stain_percent": None, "in_training": False}
-        try:
-            if isinstance(own, str):
-                raise InputError(own)
-            for sample in entry.open():
-                row = assess(own.model, sample, job.parent, job.allow_unfamiliar) | extra
-                row["in_training"] = sample.fingerprint(job.model.channels) in trained_on
-                yield row, entry, own.model, sample
-        except ScattergateError as error:
-            yield empty_row(entry.name, "error", str(error)) | extra, entry, job.model, None
+def _in_parent(task: Task, sample: Sample) -> InParent:
+    return InParent(sample, task.parent(sample))
 
 
-def _scored(gated: list[_Gated], classes: int) -> Scored | None:
-    parts = []
+def _labels(source: LabelSource, assessed: list[Assessed[InParent]]) -> Labels | None:
+    if not source.is_given or not any(item.product for item in assessed):
+        return None
+    return source.resolve([item.product for item in assessed if item.product and item.task.entry.stained])
+
+
+def _compare(
+    assessed: list[Assessed[InParent]], labels: Labels | None, progress: Progress
+) -> tuple[list[EvaluatedSample], list[_GatedTube]]:
+    """Every sample with what was measured on it, and the events of those that were gated."""
+    gated_count = sum(item.result.is_gated for item in assessed)
+    evaluated = []
+    gated = []
+    for item in progress(assessed, len(assessed), "Scoring"):
+        model = item.task.model
+        in_training = _was_in_training(item)
+        stain_percent = None
+        if item.product:
+            tube = draw_tube(item.task.entry, item.product, model.channels, labels, gated_count)
+            gated.append(_GatedTube(tube, model, model.predict_classes(tube.events), in_training))
+            stain_percent = tube.stain_percent
+        evaluated.append(EvaluatedSample(item.task.entry, item.result, item.well, stain_percent, in_training))
+    return evaluated, gated
+
+
+def _was_in_training(item: Assessed[InParent]) -> bool:
+    if item.sample is None or item.result.status is Status.ERROR:
+        return False
+    return item.task.model.was_trained_on(item.sample)
+
+
+def _measured_cells(sample: EvaluatedSample) -> Row:
+    return {
+        "control": sample.entry.control,
+        "cfu_percent": count_cell(sample.entry.cfu),
+        "stain_percent": sample.stain_percent,
+        "in_training": sample.in_training,
+    }
+
+
+def _scored(gated: list[_GatedTube], classes: Sequence[str]) -> Scored | None:
+    """The labelled events of these tubes together. Classes beyond `classes` count as its last."""
+    last_class = len(classes) - 1
+    events = []
+    labels = []
+    p_live = []
+    calls = []
     for item in gated:
-        if (known := item.tube.labels != UNLABELLED).any():
-            p_class = item.p_class[known]
-            labels, calls = (np.minimum(v, classes - 1) for v in (item.tube.labels[known], item.model.calls(p_class)))
-            parts.append((item.model.aligned(item.tube.events[known]), labels, p_class[:, 0], calls))
-    return Scored(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+        is_labelled = item.tube.labels != UNLABELLED
+        events.append(item.model.aligned(item.tube.events[is_labelled]))
+        labels.append(np.minimum(item.tube.labels[is_labelled], last_class))
+        p_live.append(item.p_live[is_labelled])
+        calls.append(np.minimum(item.model.calls(item.p_class[is_labelled]), last_class))
+    if not any(map(len, labels)):
+        return None
+    return Scored(
+        classes, np.concatenate(events), np.concatenate(labels), np.concatenate(p_live), np.concatenate(calls)
+    )
 
 
-def _conditions(rows: list[Row], entries: list[Entry]) -> list[Row]:
-    groups = defaultdict(list)
-    for key, row, entry in zip(aliquot_keys(entries), rows, entries, strict=True):
-        groups[key].append((row, entry))
-
-    def mean(tubes: list[Row], column: str) -> float | None:
-        values = [row[column] for row in tubes if row[column] is not None]
-        return round(float(np.mean(values)), 2) if values else None
-
-    result = []
-    for members in groups.values():
-        tubes = [row for row, _ in members]
-        # The gate is meant for tubes without dye, so those speak for it where there are any.
-        unstained = [row for row, entry in members if not entry.stained] or tubes
-        first = members[0][1]
-        shared = {k: v for k, v in first.condition.items() if all(entry.condition.get(k) == v for _, entry in members)}
-        figures = {column: mean(unstained, column) for column in ("live_percent", "viability_percent")}
-        figures |= {column: mean(tubes, column) for column in ("stain_percent", "cfu_percent")}
-        seen = any(row["in_training"] for row in tubes)
-        files = "; ".join(row["file"] for row in tubes)
-        result.append({"batch": first.batch, **shared, **figures, "in_training": seen, "files": files})
-    return result
-
-
-def _populations(gated: list[_Gated], populations: Populations, labels: Labels) -> list[Row]:
-    totals: dict[tuple[bool, str], np.ndarray] = defaultdict(lambda: np.zeros(5, int))
+def _population_tallies(
+    gated: list[_GatedTube], parent: Parent, live_gate: Parent | None, labels: Labels
+) -> list[PopulationTally]:
+    tallies: dict[tuple[str, bool], PopulationTally] = {}
     for item in gated:
-        if item.tube.entry.stained:
-            by_dye, by_us = item.tube.labels == 0, item.p_class[:, 0] >= item.model.threshold
-            for name, mask in populations(item.tube.sample, labels.channels).items():
-                if mask is None:
-                    continue
-                inside = mask[item.tube.rows]
-                counted = by_dye, by_us, inside & by_dye, inside & by_us, inside & by_dye & ~by_us
-                totals[item.row["in_training"], name] += np.count_nonzero(counted, axis=1)
-    return [
-        {
-            "samples": _GROUPS[seen],
-            "population": name,
-            "events_under_dye_gate": int(dye),
-            "events_under_our_gate": int(ours),
-            "percent_under_dye_gate": percent(dye / all_dye if all_dye else None),
-            "percent_under_our_gate": percent(ours / all_ours if all_ours else None),
-            "live_lost_percent": percent(lost / dye if dye else None),
-        }
-        for (seen, name), (all_dye, all_ours, dye, ours, lost) in totals.items()
-    ]
+        if not item.tube.entry.stained:
+            continue
+        live_by_dye = item.tube.labels == 0
+        live_by_us = item.p_live >= item.model.threshold
+        for name, members in parent.below(item.tube.sample, labels.channels, live_gate).items():
+            tally = tallies.setdefault((name, item.in_training), PopulationTally(name, item.in_training))
+            if members is None:
+                tally.is_reproduced = False
+            else:
+                tally.add(members[item.tube.rows], live_by_dye, live_by_us)
+    return list(tallies.values())
 
 
-def _verdict(rows: list[Row], metrics: list[Row], labels: Labels | None) -> list[str]:
-    lines = []
-    for seen, group in _GROUPS.items():
-        start = "On samples that were in training, which flatters the model" if seen else "On new samples"
-        own = [row for row in rows if row["in_training"] == seen]
-        for scores in (scores for scores in metrics if scores["samples"] == group and labels):
-            figures = ", ".join(
-                f"{name} {scores[key]:.3f}"
-                for key, name in (("auc", "AUC"), ("precision", "live precision"), ("recall", "recall"), ("f1", "F1"))
-                if scores[key] is not None
-            )
-            lines.append(f"{start}, event by event against {labels.description if labels else ''}: {figures}.")
-        for kind, chosen in ("treated samples", False), ("controls", True):
-            some = [row for row in own if bool(row["control"]) == chosen]
-            counted, found = against_counts(some, "live_percent"), against_counts(some)
-            if counted["samples"]:
-                line = f"{start}, {kind}: live percent is {counted['error']:g} points from the plate count on average."
-                if found["samples"]:
-                    line += f" Viability is {found['error']:g} points off, and its interval holds the count in "
-                    line += f"{found['covered']} of {found['samples']}."
-                lines.append(line)
-    if left_out := [row["file"] for row in rows if row["live_percent"] is None]:
-        lines.append(
-            f"{len(left_out)} of {len(rows)} samples failed the checks and are not scored: {listed(left_out, 5)}."
-        )
-    return lines
+def _findings(
+    model: Predictor,
+    evaluated: list[EvaluatedSample],
+    rows: list[SummaryRow],
+    gated: list[_GatedTube],
+    labels: Labels | None,
+    tallies: list[PopulationTally],
+    notes: list[str],
+) -> Findings:
+    has_same_classes = labels is not None and len(labels.classes) == len(model.classes)
+    classes = model.classes if has_same_classes else TWO_CLASSES
+    new = _scored([item for item in gated if not item.in_training], classes)
+    seen = _scored([item for item in gated if item.in_training], classes)
+    scores = {}
+    for in_training, scored in (False, new), (True, seen):
+        if scored:
+            scores[in_training] = scored.scores()
+    shown = []
+    for sample, row in zip(evaluated, rows, strict=True):
+        checked = ShownSample.of(row, sample.entry, sample.well)
+        shown.append(replace(checked, stain_percent=sample.stain_percent, in_training=sample.in_training))
+    return Findings(
+        title="Evaluation",
+        model=model,
+        verdict=verdict(evaluated, scores, labels.description if labels else ""),
+        notes=notes,
+        samples=shown,
+        clouds=shown_clouds([Cloud(item.tube.name, item.tube.events, item.p_live) for item in gated]),
+        scored=new or seen,
+        scored_on=ScoredOn.NEW_SAMPLES if new else ScoredOn.TRAINING_SAMPLES,
+        stains=labels.stains if labels else [],
+        metrics=[tables.metrics_row(figures, in_training) for in_training, figures in scores.items()],
+        conditions=[tables.condition_row(condition) for condition in by_condition(evaluated)],
+        populations=[tables.population_row(tally) for tally in tallies],
+    )

@@ -1,45 +1,84 @@
-"""The record that lets a stopped run go on where it was."""
+"""The record that lets a stopped apply go on where it was."""
 
-import hashlib
 import json
-from contextlib import suppress
 from pathlib import Path
 
-from scattergate.files.entry import Entry
-from scattergate.files.output import Row
+import msgspec
+from msgspec import Struct
+
+from scattergate.files.record import checksum_of
+from scattergate.model.result import SampleResult, Status
+from scattergate.workflows.run import Task
 
 
-def _stamp(path: Path) -> tuple[str, int, int, int] | None:
-    with suppress(OSError, ValueError):
-        status = path.stat()
-        return str(path.absolute()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return None
+class FinishedEntry(Struct, frozen=True):
+    """What a worker hands back. `wells` has one for each result, and `outputs` are named from the output folder."""
+
+    results: list[SampleResult]
+    wells: list[str]
+    outputs: list[str]
+    checksum: str | None
+
+
+class _Line(Struct, frozen=True):
+    key: str
+    output_stamps: list[str]
+    finished: FinishedEntry
 
 
 class Journal:
-    """A line for each finished file. A line counts only while its file, its outputs and the job are unchanged."""
+    """A line for each finished entry. A line counts only while its file, its outputs and the job are unchanged.
 
-    def __init__(self, folder: Path, job: str) -> None:
-        self.path, self._job = folder / ".scattergate-progress", job
-        self._done = {}
-        for line in self.path.read_bytes().splitlines() if self.path.is_file() else ():
-            with suppress(ValueError, TypeError):  # A kill can cut the last line.
-                key, rows, outputs = json.loads(line)
-                self._done[key] = rows, outputs
+    Args:
+        path: The journal's file.
+        staged: The folder in which the outputs wait.
+        job_key: Differs for any two jobs that could give other results.
+    """
 
-    def key(self, entry: Entry, *details: object) -> str:
-        stamp = _stamp(entry.source) if isinstance(entry.source, Path) else None
-        return hashlib.sha256(ascii((self._job, entry.name, entry.well, stamp, details)).encode()).hexdigest()
+    def __init__(self, path: Path, staged: Path, job_key: str) -> None:
+        self._path = path
+        self._staged = staged
+        self._job_key = job_key
+        self._lines: dict[str, _Line] = {}
+        if path.is_file():
+            for text in path.read_bytes().splitlines():
+                try:
+                    line = msgspec.convert(json.loads(text), _Line)
+                except (ValueError, msgspec.ValidationError):
+                    continue  # A kill can cut a line.
+                self._lines[line.key] = line
 
-    def rows(self, key: str) -> list[Row]:
-        rows, outputs = self._done.get(key, ([], []))
-        return rows if all(tuple(stamp) == _stamp(Path(stamp[0])) for stamp in outputs) else []
+    def key(self, task: Task, *details: object) -> str | None:
+        """None for a sample in memory, of which nothing shows that it is the same as last time."""
+        entry = task.entry
+        if not isinstance(entry.source, Path):
+            return None
+        facts = (self._job_key, entry.name, entry.well, entry.scale_values, task.model.alignment, task.obstacle)
+        return checksum_of(ascii((facts, entry.source, _stamp(entry.source), details)).encode())
 
-    def add(self, key: str, rows: list[Row], written: list[Path]) -> None:
-        if all(row["status"] != "error" for row in rows):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a") as file:
-                file.write("\n" + json.dumps([key, rows, list(filter(None, map(_stamp, written)))]))
+    def finished(self, key: str | None) -> FinishedEntry | None:
+        if key not in self._lines:
+            return None
+        line = self._lines[key]
+        if self._stamps(line.finished) != line.output_stamps:
+            return None
+        return line.finished
 
-    def finish(self) -> None:
-        self.path.unlink(missing_ok=True)
+    def add(self, key: str | None, finished: FinishedEntry) -> None:
+        """An error may pass, as when a file was still being copied, so it is tried again."""
+        if key is None or any(result.status is Status.ERROR for result in finished.results):
+            return
+        line = _Line(key, self._stamps(finished), finished)
+        with self._path.open("a", encoding="ascii") as file:
+            file.write("\n" + json.dumps(msgspec.to_builtins(line)))
+
+    def _stamps(self, finished: FinishedEntry) -> list[str]:
+        return [_stamp(self._staged / name) for name in finished.outputs]
+
+
+def _stamp(path: Path) -> str:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return "missing"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

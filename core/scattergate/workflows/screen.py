@@ -1,30 +1,24 @@
-"""Li et al.'s screen of model families, decided by cross-validation alone."""
+"""screen: the best of many model families, by cross-validation."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import product
+from dataclasses import asdict, replace
+from threading import Event
 from typing import Any
 
-import numpy as np
-from sklearn.utils.parallel import Parallel, delayed
-
 from scattergate.errors import InputError
-from scattergate.files.sample import Parent
-from scattergate.labels.source import label_source
-from scattergate.model.runtime import cores
-from scattergate.progress import Progress, quiet
-from scattergate.training.candidates import Candidate, balanced, grid, held_out_p_live
-from scattergate.training.experiment import gather
-from scattergate.training.from_labels import Aim, validated
-from scattergate.training.labelled import LabelledEvents, labelled_events
-from scattergate.training.leaderboard import Filters, ranked, votes
-from scattergate.workflows.trained import TrainingResult, assemble
+from scattergate.files.inputs import read_inputs
+from scattergate.files.output import PathLike
+from scattergate.interface import Interface
+from scattergate.labels.source import LABEL_OPTIONS, LabelSource
+from scattergate.model.parent import MaskFunction, as_parent
+from scattergate.progress import Progress, cancellable, quiet
+from scattergate.training import notes
+from scattergate.training.experiment import Experiment
+from scattergate.training.ranking import Filters
+from scattergate.training.screen import Screen, run_screen
+from scattergate.training.threshold import Aim
+from scattergate.workflows.trained import TrainingJob, TrainingResult
 from scattergate_onnx import ExportError
-
-FOLDS = 10
-# An SVM's cost grows with the square of its events.
-_CLASS_EVENTS = 5_000
-_CLASSES = ["live", "dead"]
 
 
 def screen(
@@ -32,11 +26,11 @@ def screen(
     *,
     seed: int = 0,
     channels: Sequence[str] | None = None,
-    parent: Parent | None = None,
+    parent: MaskFunction | None = None,
     dye: str | Sequence[str] = (),
     label: str | None = None,
     live: object = None,
-    live_gate: Parent | None = None,
+    live_gate: MaskFunction | None = None,
     precision: float | None = None,
     recall: float | None = None,
     full_grid: bool = False,
@@ -44,67 +38,49 @@ def screen(
     max_deviation: float = 0.10,
     min_precision: float = 0.91,
     min_recall: float = 0.91,
+    out: PathLike | None = None,
+    force: bool = False,
     progress: Progress = quiet,
+    cancel: Event | None = None,
+    interface: Interface = Interface.PYTHON,
 ) -> TrainingResult:
     """Cross-validates each family on live against not live. The result holds the winner and the `leaderboard`.
 
-    Samples and labels are given as for `train`. The last four limits are the paper's two filters.
+    Args:
+        samples: With the labels and every argument that is not named here, as for `train`.
+        full_grid: Whether to try all 900 two-layer MLPs of Li et al., which takes an hour or more.
+        min_accuracy: The first filter keeps a mean accuracy over this,
+        max_deviation: with a deviation between folds under this.
+        min_precision: The second filter keeps a live precision over this,
+        min_recall: with a live recall over this.
     """
-    source, aim = label_source(dye, label, live, live_gate), Aim(precision, recall)
-    if not source:
-        raise InputError("screen needs a label for each event. Give --dye, --label with --live, or --live-gate.")
+    labels = LabelSource.from_arguments(dye, label, live, live_gate)
+    aim = Aim(precision, recall)
+    if not labels.is_given:
+        raise InputError(f"screen needs a label for each event. Give {LABEL_OPTIONS}.")
     filters = Filters(min_accuracy, max_deviation, min_precision, min_recall)
-    experiment = gather(samples, channels, parent, source, progress)
-    data = screened_events(labelled_events(experiment, _CLASSES, FOLDS, seed), seed)
-    p_live = cross_validate(grid(full_grid, len(data.labels)), data, seed, progress)
-    p_live |= votes(p_live, list(ranked(p_live, data, filters)))
-    board = ranked(p_live, data, filters)
+    progress = cancellable(progress, cancel)
+    inputs = read_inputs(samples, strict=True)
+    job = TrainingJob(inputs, channels, as_parent(parent), labels, aim, seed, out, force, progress, interface)
+    experiment = job.start()
+    screened = run_screen(experiment, full_grid, filters, seed, progress)
+    return job.finish(_best_exportable(job, experiment, screened, {"full_grid": bool(full_grid), **asdict(filters)}))
 
-    notes = [
-        *experiment.notes,
-        f"The winner's figures are the best of {len(board)} on the same folds, so they are a little high. "
-        "Confirm them with evaluate on samples that the screen never saw.",
-    ]
+
+def _best_exportable(
+    job: TrainingJob, experiment: Experiment, screened: Screen, options: dict[str, Any]
+) -> TrainingResult:
+    standings = list(screened.standings.values())
+    remarks: list[notes.TrainingNote] = [notes.BestOfMany(len(standings))]
     if experiment.labels and len(experiment.labels.classes) > 2:
-        notes.append("screen compares live with not live. For three classes, use train.")
-    rows = balanced(data.labels)
-    for winner, row in board.items():
-        name = f"{winner.family} ({winner})".removesuffix(" ()")
-        fitted = winner.fit(data.events[rows], data.labels[rows], seed)
-        p_class = np.column_stack([p_live[winner], 1 - p_live[winner]])
-        weak = (
-            []
-            if row["second_filter"]
-            else ["The winner did not pass both filters. It is only the best of those tried."]
-        )
+        remarks.append(notes.ScreenHasTwoClasses())
+    for candidate, standing in screened.standings.items():
+        fitted = replace(screened.fit(candidate, experiment, job.aim, job.seed), notes=tuple(remarks))
+        if not standing.second_filter:
+            fitted = replace(fitted, notes=(*fitted.notes, notes.WinnerFailedFilters()))
         try:
-            found = validated(f"screen: {name}", fitted, experiment, data, _CLASSES, p_class, aim)
-            result = assemble(replace(experiment, notes=notes + weak), found, seed)
-            break
+            return job.result(experiment, fitted, standings, options)
         except ExportError:
             # Whole-number scatter gives a neighbour search ties, which no two programs break alike.
-            notes.append(f"{name} ranks higher, but ONNX does not reproduce it exactly, so it is passed over.")
-    return replace(result, findings=replace(result.findings, title="Screen", leaderboard=list(board.values())))
-
-
-def screened_events(data: LabelledEvents, seed: int) -> LabelledEvents:
-    """A random draw with as many events of each class, as in the paper."""
-    order = np.random.default_rng(seed).permutation(len(data.labels))
-    most = min(np.bincount(data.labels).min(), _CLASS_EVENTS)
-    drawn = np.sort(np.concatenate([np.flatnonzero(data.labels[order] == label)[:most] for label in (0, 1)]))
-    return data.only(order[drawn])
-
-
-def cross_validate(
-    groups: list[list[Candidate]], data: LabelledEvents, seed: int, progress: Progress = quiet
-) -> dict[Candidate, np.ndarray]:
-    """Each candidate's live probability for each event, from the fit that held the event out."""
-    tasks = list(product(groups, data.splits()))
-    results = Parallel(cores(), return_as="generator", batch_size=1)(
-        delayed(held_out_p_live)(group, data.events, data.labels, held, seed) for group, held in tasks
-    )
-    p_live = {candidate: np.empty(len(data.labels), np.float32) for group in groups for candidate in group}
-    for (group, held), found in zip(tasks, progress(results, len(tasks), "Screening"), strict=True):
-        for candidate, values in zip(group, found, strict=True):
-            p_live[candidate][held] = values
-    return p_live
+            remarks.append(notes.NotExportable(candidate.name))
+    raise InputError("ONNX reproduces none of the screened models. Install onnx and onnxruntime again.")

@@ -1,16 +1,20 @@
-"""The entry point of training."""
+"""train: a gate from controls and plate counts, or from labelled events."""
 
 from collections.abc import Sequence
+from threading import Event
 from typing import Any
 
 from scattergate.errors import InputError
-from scattergate.files.sample import Parent
-from scattergate.labels.source import label_source
-from scattergate.progress import Progress, quiet
-from scattergate.training.experiment import gather
+from scattergate.files.inputs import read_inputs
+from scattergate.files.output import PathLike
+from scattergate.interface import Interface, Option
+from scattergate.labels.source import LABEL_OPTIONS, LabelSource
+from scattergate.model.parent import MaskFunction, as_parent
+from scattergate.progress import Progress, cancellable, quiet
 from scattergate.training.from_controls import train_from_controls
-from scattergate.training.from_labels import Aim, train_from_labels
-from scattergate.workflows.trained import TrainingResult
+from scattergate.training.from_labels import train_from_labels
+from scattergate.training.threshold import Aim
+from scattergate.workflows.trained import TrainingJob, TrainingResult
 
 
 def train(
@@ -18,26 +22,48 @@ def train(
     *,
     seed: int = 0,
     channels: Sequence[str] | None = None,
-    parent: Parent | None = None,
+    parent: MaskFunction | None = None,
     dye: str | Sequence[str] = (),
     label: str | None = None,
     live: object = None,
-    live_gate: Parent | None = None,
+    live_gate: MaskFunction | None = None,
     precision: float | None = None,
     recall: float | None = None,
+    out: PathLike | None = None,
+    force: bool = False,
     progress: Progress = quiet,
+    cancel: Event | None = None,
+    interface: Interface = Interface.PYTHON,
 ) -> TrainingResult:
     """Trains a gate and validates it on held-out samples.
 
-    `samples` is a sheet (a path or a DataFrame), and the gate is learnt from its controls and plate counts. Or each
-    event is labelled: by `dye` ("CHANNEL" or "CHANNEL>LEVEL"; two give three classes), by a column `label` in which
-    `live` marks live events, or by `live_gate`. Then `samples` may also be FCS files, a folder or an event table, and
-    the threshold can be set for a live `precision` or `recall`.
+    Without labels for each event, it is learnt from a sheet's controls and plate counts.
+
+    Args:
+        samples: A sheet, as a path or a DataFrame. With labels, also FCS files, a folder or an event table.
+        seed: The same seed gives the same model.
+        channels: The scatter to read. The default is all that every sample has.
+        parent: The population to train in: a drawn gate, or a function from a sample to one boolean an event.
+        dye: Labels from a stain, as "CHANNEL" or "CHANNEL>LEVEL". Two give three classes.
+        label: Labels from this column of an event table.
+        live: The value in that column that marks live events.
+        live_gate: Labels from a drawn gate, which holds the live events.
+        precision: With labels, sets the threshold for this live precision.
+        recall: With labels, sets the threshold for this live recall.
+        out: A folder to save the result in. It is checked before the work starts.
+        force: Whether an earlier run in `out` may be replaced.
+        progress: With `cancel` and `interface`, as for `apply`.
     """
-    source, aim = label_source(dye, label, live, live_gate), Aim(precision, recall)
-    if aim and not source:
-        raise InputError("--precision and --recall need a label for each event. Give --dye, --label or --live-gate.")
-    experiment = gather(samples, channels, parent, source, progress)
+    labels = LabelSource.from_arguments(dye, label, live, live_gate)
+    aim = Aim(precision, recall)
+    if aim.is_given and not labels.is_given:
+        raise InputError(f"{Option.PRECISION} and {Option.RECALL} need a label for each event. Give {LABEL_OPTIONS}.")
+    progress = cancellable(progress, cancel)
+    inputs = read_inputs(samples, strict=True)
+    job = TrainingJob(inputs, channels, as_parent(parent), labels, aim, seed, out, force, progress, interface)
+    experiment = job.start()
     if experiment.labels:
-        return train_from_labels(experiment, experiment.labels.classes, aim, seed, progress)
-    return train_from_controls(experiment, seed, progress)
+        fitted = train_from_labels(experiment, experiment.labels, aim, seed, progress)
+    else:
+        fitted = train_from_controls(experiment, seed, progress)
+    return job.finish(job.result(experiment, fitted))

@@ -1,145 +1,222 @@
-"""From a fitted model and its validation to model files and a report."""
+"""What train and screen share: their arguments, and the result that they give."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import msgspec
 import pandas as pd
 
-from scattergate.files.output import PathLike, Row, csv_bytes, protect, protect_model, write_files
-from scattergate.labels.tubes import Tube
-from scattergate.model.card import Card, Provenance
-from scattergate.model.predictor import Model
-from scattergate.model.viability import Curve
-from scattergate.report.findings import Findings, clouds_of
+from scattergate.files.inputs import Inputs
+from scattergate.files.output import PathLike, Row, csv_bytes
+from scattergate.files.record import Origin
+from scattergate.interface import Interface
+from scattergate.labels.source import LabelSource
+from scattergate.model.card import Card, Method
+from scattergate.model.parent import Parent
+from scattergate.model.validation import HeldOut, Validation
+from scattergate.progress import Progress
+from scattergate.report import tables
+from scattergate.report.findings import CLOUD_EVENTS, Cloud, Findings, ShownSample, shown_clouds
 from scattergate.report.page import render
-from scattergate.report.words import describe
-from scattergate.stats.metrics import Scored
-from scattergate.training.distribution import training_distribution
-from scattergate.training.experiment import Experiment
-from scattergate_onnx import export, with_metadata
+from scattergate.report.summary import SheetColumns, count_cell, viability_cells
+from scattergate.report.wording.inputs import input_note
+from scattergate.report.wording.model import describe
+from scattergate.report.wording.training import training_note, why_withheld
+from scattergate.training.experiment import Experiment, gather
+from scattergate.training.fitted import Fitted, HeldOutFigures
+from scattergate.training.model_file import card_of, model_file
+from scattergate.training.notes import Stage1Only, Withheld
+from scattergate.training.ranking import Standing
+from scattergate.training.threshold import Aim
+from scattergate.workflows.model import Model
+from scattergate.workflows.saving import Sources, save_run
 
-_CHECKED_EVENTS = 4_000
-_FIGURES = ("stage1_percent", "live_percent", "viability_percent", "viability_low", "viability_high")
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """What a method hands over. `owners` gives each row's tube, where the rows are not one a tube."""
-
-    method: str
-    estimator: Any
-    threshold: float
-    curve: Curve | None
-    withheld: str
-    validation: Row
-    rows: list[Row]
-    owners: list[int] | None = None
-    classes: list[str] = field(default_factory=lambda: ["live", "dead"])
-    scored: Scored | None = None
-    stage1: Any = None
+_ALWAYS_WRITTEN = ("gate.onnx", "validation.csv", "report.html")
+_FIGURES = ("cfu_percent", "stage1_percent", "live_percent", "viability_percent", "viability_low", "viability_high")
 
 
 @dataclass(frozen=True)
 class TrainingResult:
-    """`stage1` is the forest, for a model trained from controls. Read `notes`: they say what was left out."""
+    """`stage1` is the forest, for a model trained from controls. Read `notes`: they say what was left out.
+
+    `files` is what was written, if training was given `out`.
+    """
 
     model: Model
     stage1: Model | None
+    fitted: Fitted = field(repr=False)
+    standings: Sequence[Standing] = field(repr=False)
     findings: Findings = field(repr=False)
-    inputs: tuple[Path, ...] = field(repr=False)
+    origin: Origin = field(repr=False)
+    files: Sequence[Path] = ()
 
     @property
     def validation(self) -> pd.DataFrame:
-        return pd.DataFrame(self.findings.rows).astype(dict.fromkeys(("cfu_percent", *_FIGURES), float))
+        """validation.csv: each sample's figures from a model that did not see it."""
+        return pd.DataFrame(_validation_rows(self.fitted)).astype(dict.fromkeys(_FIGURES, float))
 
     @property
     def leaderboard(self) -> pd.DataFrame:
-        """Empty unless the result comes from `screen`."""
-        return pd.DataFrame(self.findings.leaderboard)
+        """leaderboard.csv. It is empty unless the result comes from `screen`."""
+        return pd.DataFrame(tables.leaderboard_rows(self.standings))
 
     @property
     def notes(self) -> list[str]:
         return self.findings.notes
 
     def save(self, folder: PathLike, *, force: bool = False) -> list[Path]:
-        """Writes the models, the tables and the report. A model that is already there is replaced only by `force`."""
-        out, board = Path(folder), self.findings.leaderboard
-        protect_model(out, force)
-        files = {
-            out / "gate.onnx": self.model.onnx,
-            out / "stage1.onnx": self.stage1.onnx if self.stage1 else None,
-            out / "validation.csv": csv_bytes(self.findings.rows),
-            out / "leaderboard.csv": csv_bytes(board) if board else None,
-            out / "report.html": render(self.findings),
+        """Writes the models, the tables and the report, and returns the files written.
+
+        Args:
+            folder: The output folder.
+            force: Whether an earlier run in the folder may be replaced.
+        """
+        return save_run(folder, self.contents(), self.origin, force)
+
+    def contents(self) -> dict[str, bytes]:
+        """What `save` writes, by file name."""
+        contents = {"gate.onnx": self.model.onnx}
+        if self.stage1:
+            contents["stage1.onnx"] = self.stage1.onnx
+        contents["validation.csv"] = csv_bytes(_validation_rows(self.fitted))
+        if self.standings:
+            contents["leaderboard.csv"] = csv_bytes(tables.leaderboard_rows(self.standings))
+        contents["report.html"] = render(self.findings)
+        return contents
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    """The arguments that `train` and `screen` share, as types."""
+
+    inputs: Inputs
+    channels: Sequence[str] | None
+    parent: Parent
+    labels: LabelSource
+    aim: Aim
+    seed: int
+    out: PathLike | None
+    force: bool
+    progress: Progress
+    interface: Interface
+
+    def start(self) -> Experiment:
+        """Checks the output folder, and then reads the samples."""
+        if self.out is not None:
+            self._sources().checked_folder(self.out, self.force, _ALWAYS_WRITTEN)
+        return gather(self.inputs.entries, self.channels, self.parent, self.labels, self.progress)
+
+    def result(
+        self,
+        experiment: Experiment,
+        fitted: Fitted,
+        standings: Sequence[Standing] = (),
+        more_options: dict[str, Any] | None = None,
+    ) -> TrainingResult:
+        """Raises `ExportError` if ONNX does not reproduce the model."""
+        withheld = why_withheld(fitted.viability) if isinstance(fitted.viability, Withheld) else ""
+        card = card_of(experiment, fitted, withheld, self.seed)
+        model = Model.from_bytes(model_file(fitted.estimator, card, experiment))
+        stage1 = None
+        if fitted.stage1 is not None:
+            stage1 = Model.from_bytes(model_file(fitted.stage1, _stage1_card(card), experiment))
+        notes = [self.interface.spell(input_note(note)) for note in self.inputs.notes]
+        notes += [training_note(note) for note in (*experiment.notes, *fitted.notes)]
+        findings = _findings(model, experiment, fitted, standings, notes)
+        command = "screen" if fitted.method is Method.SCREEN else "train"
+        origin = self._sources().origin(command, self._options() | (more_options or {}))
+        return TrainingResult(model, stage1, fitted, standings, findings, origin)
+
+    def finish(self, result: TrainingResult) -> TrainingResult:
+        """Saves the result, if an output folder was given. A job that was cancelled meanwhile saves nothing."""
+        if self.out is None:
+            return result
+        (to_save,) = self.progress([result], 1, "Saving")
+        return replace(result, files=to_save.save(self.out, force=self.force))
+
+    def _sources(self) -> Sources:
+        return Sources(self.inputs, [*self.parent.files, *self.labels.files])
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            "seed": int(self.seed),
+            "channels": list(self.channels or []),
+            "parent": self.parent.name,
+            **self.labels.options(),
+            "precision": self.aim.precision,
+            "recall": self.aim.recall,
+            "scale_values": self.inputs.entries[0].scale_values,
         }
-        # What is left of the model that is being replaced would pass for part of this one.
-        stale = [path for path, content in files.items() if content is None and (out / "gate.onnx").exists()]
-        protect(self.inputs, stale)
-        contents = {path: content for path, content in files.items() if content}
-        write_files(contents, self.inputs)
-        for path in stale:
-            path.unlink(missing_ok=True)
-        return list(contents)
 
 
-def validation_row(tube: Tube) -> Row:
-    cfu = None if tube.entry.cfu is None else round(tube.entry.cfu, 3)
-    return {"file": tube.name, "batch": tube.entry.batch, "cfu_percent": cfu, **dict.fromkeys(_FIGURES)}
-
-
-def _exported(estimator: Any, card: Card, tubes: Sequence[Tube]) -> Model:
-    events = np.concatenate([tube.events[: _CHECKED_EVENTS // len(tubes) + 1] for tube in tubes])
-    return Model.from_bytes(
-        with_metadata(export(estimator, events, "p_live", "p_class"), "scattergate", card.to_json())
+def _stage1_card(card: Card) -> Card:
+    return msgspec.structs.replace(
+        card,
+        viability=None,
+        withheld=why_withheld(Stage1Only()),
+        validation=Validation(),
+        provenance=msgspec.structs.replace(card.provenance, method=Method.STAGE_1.value),
     )
 
 
-def assemble(experiment: Experiment, fitted: Fitted, seed: int) -> TrainingResult:
-    tubes, labels = experiment.tubes, experiment.labels
-    provenance = Provenance(
-        fitted.method,
-        version("scattergate"),
-        int(seed),
-        simulated=any("simulated" in tube.sample.keywords.get("cyt", "").lower() for tube in tubes),
-        dates=sorted({tube.sample.date for tube in tubes} - {""}),
-        fingerprints=[tube.sample.fingerprint(experiment.channels) for tube in tubes],
-        dyes=labels.channels if labels else [],
+def _validation_rows(fitted: Fitted) -> list[Row]:
+    sheet = SheetColumns([figures.tube.entry for figures in fitted.held_out])
+    rows = []
+    for figures in fitted.held_out:
+        entry = figures.tube.entry
+        row: Row = {
+            "file": figures.tube.name,
+            "batch": entry.batch,
+            "cfu_percent": count_cell(entry.cfu),
+            "stage1_percent": figures.stage1_percent,
+            "live_percent": figures.live_percent,
+            **viability_cells(figures.viability),
+        }
+        if fitted.scored:
+            row["stain_percent"] = figures.stain_percent
+            row["held_out"] = _held_out_cell(figures, fitted)
+        row["control"] = entry.control
+        rows.append(sheet.added_to(row, entry))
+    return rows
+
+
+def _held_out_cell(figures: HeldOutFigures, fitted: Fitted) -> str:
+    if figures.event_fold is None:
+        return str(fitted.validation.held_out)
+    return f"event fold {figures.event_fold}"
+
+
+def _shown(figures: HeldOutFigures) -> ShownSample:
+    return ShownSample(
+        name=figures.tube.name,
+        entry=figures.tube.entry,
+        well=figures.tube.sample.well,
+        live_percent=figures.live_percent,
+        viability=figures.viability,
+        stain_percent=figures.stain_percent,
+        stage1_percent=figures.stage1_percent,
+        event_fold=figures.event_fold,
     )
-    card = Card(
-        experiment.channels,
-        fitted.threshold,
-        fitted.classes,
-        experiment.settings,
-        experiment.parent,
-        training_distribution(tubes),
-        fitted.curve,
-        fitted.withheld,
-        {"samples": len(tubes), "batches": len(experiment.batches), **fitted.validation},
-        provenance,
-    )
-    model, stage1 = _exported(fitted.estimator, card, tubes), None
-    if fitted.stage1:
-        withheld = "this is Stage 1, which never saw the plate counts. Use gate.onnx."
-        first = replace(
-            card, viability=None, withheld=withheld, validation={}, provenance=replace(provenance, method="stage 1")
-        )
-        stage1 = _exported(fitted.stage1, first, tubes)
-    owners = tubes if fitted.owners is None else [tubes[position] for position in fitted.owners]
-    findings = Findings(
-        "Training",
-        model,
-        describe(model),
-        experiment.notes,
-        [t.entry.described(row | {"control": t.entry.control}) for t, row in zip(owners, fitted.rows, strict=True)],
-        [(tube.entry, tube.sample.well) for tube in owners],
-        clouds_of([(tube.name, tube.events[:3000], model.predict(tube.events[:3000])) for tube in tubes]),
+
+
+def _findings(
+    model: Model, experiment: Experiment, fitted: Fitted, standings: Sequence[Standing], notes: list[str]
+) -> Findings:
+    clouds = []
+    for tube in experiment.tubes:
+        events = tube.events[:CLOUD_EVENTS]
+        clouds.append(Cloud(tube.name, events, model.predict(events)))
+    return Findings(
+        title="Screen" if fitted.method is Method.SCREEN else "Training",
+        model=model,
+        verdict=describe(model),
+        notes=notes,
+        samples=[_shown(figures) for figures in fitted.held_out],
+        clouds=shown_clouds(clouds),
+        is_held_out=fitted.validation.held_out is not HeldOut.EVENTS,
         scored=fitted.scored,
-        scored_on="held-out events",
-        classes=fitted.classes,
-        stains=labels.stains if labels else [],
+        stains=experiment.labels.stains if experiment.labels else [],
+        family_leaders=tables.family_leader_rows(standings),
     )
-    return TrainingResult(model, stage1, findings, experiment.paths)

@@ -8,8 +8,9 @@ import flowkit
 import numpy as np
 import pandas as pd
 
-from scattergate import Model
 from scattergate.errors import InputError, ScattergateWarning, listed
+from scattergate.files.output import PathLike
+from scattergate.model.predictor import Predictor
 from scattergate_flowkit.hierarchy.private import Gate
 
 # Enough to see a shift of scale, and too few to slow the gate.
@@ -22,14 +23,15 @@ class ScatterGate(Gate):
 
     Args:
         name: The gate's name.
-        model: The model that calls each event.
+        model: The model that calls each event, or the path of its file.
         cell_class: "live", or another class of a three-class model.
         channels: The model's channels, in its order, where the samples spell them differently.
     """
 
     def __init__(
-        self, name: str, model: Model, cell_class: str = "live", channels: Sequence[str] | None = None
+        self, name: str, model: Predictor | PathLike, cell_class: str = "live", channels: Sequence[str] | None = None
     ) -> None:
+        model = Predictor.of(model)
         offered = model.classes if len(model.classes) > 2 else ["live"]
         if cell_class not in offered:
             raise InputError(f'This model has no gate for the class "{cell_class}". Choose from {listed(offered)}.')

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scattergate import Model
 from scattergate.files.sample import Sample
+from scattergate.model.predictor import Predictor
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.gating import members
 from scattergate_flowkit.hierarchy.insertion import Insertion
@@ -69,7 +69,7 @@ class _Builder:
         return self._fitted[key].replacing(tree, plan.path)
 
 
-def _further_classes(model: Model) -> list[str]:
+def _further_classes(model: Predictor) -> list[str]:
     """With two classes, what is not live needs no gate."""
     if len(model.classes) <= 2:
         return []

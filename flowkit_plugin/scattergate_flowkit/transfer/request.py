@@ -1,22 +1,29 @@
 """What add-gate is asked to do."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from scattergate import Model
+from scattergate.model.predictor import Predictor
+from scattergate_flowkit.drawn import DrawnGate
+from scattergate_flowkit.gate_file import GateFile
+from scattergate_flowkit.hierarchy.private import GatePath
 
 
 @dataclass(frozen=True)
 class Request:
-    """The options of add-gate. Gates are named as on the command line."""
+    """The options of add-gate, with the gates that they name looked up."""
 
-    model: Model
-    gates: Path
-    out: Path
-    parent: str
-    name: str = "Live"
-    adopt_children: bool = False
-    replace: str | None = None
-    group: str | None = None
-    portable: bool = False
-    allow_unfamiliar: bool = False
+    model: Predictor
+    parent: DrawnGate
+    name: str
+    adopt_children: bool
+    replaced: GatePath | None
+    portable: bool
+    allow_unfamiliar: bool
+
+    @property
+    def gates(self) -> GateFile:
+        return self.parent.gates
+
+    @property
+    def group(self) -> str | None:
+        return self.parent.group

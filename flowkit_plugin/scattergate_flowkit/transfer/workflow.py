@@ -1,18 +1,32 @@
-"""add-gate from start to end: a result that is worked out whole, and then written to a folder."""
+"""add-gate from start to end: a result that is worked out whole, and then saved."""
 
-from dataclasses import asdict, dataclass
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from threading import Event
+from typing import Any
 
+from scattergate import Model
 from scattergate.files.fcs.write import AnnotatedCopy
-from scattergate.files.inputs import Inputs
-from scattergate.files.output import Row, csv_bytes, protect, write_files
-from scattergate.progress import Progress, quiet
+from scattergate.files.folder import OutputFolder
+from scattergate.files.inputs import output_stems, read_inputs
+from scattergate.files.output import PathLike, csv_bytes
+from scattergate.files.record import Origin
+from scattergate.interface import Interface
+from scattergate.progress import Progress, cancellable, quiet
 from scattergate.reason import Reason
+from scattergate.report.summary import SummaryRow
 from scattergate.report.wording.inputs import input_note
+from scattergate.workflows.event_files import annotated_name
+from scattergate.workflows.run import with_reference
+from scattergate.workflows.saving import Sources, model_options
 from scattergate_flowkit.checks import cautions
+from scattergate_flowkit.drawn import DrawnGate
 from scattergate_flowkit.flowjo.edit import Change, WorkspaceEditor
 from scattergate_flowkit.gate_file import gate_file_of
-from scattergate_flowkit.gatingml.markup import parse_file, serialised
+from scattergate_flowkit.gatingml.markup import Element, parse_file, serialised
+from scattergate_flowkit.hierarchy.tree import GateName, path_text
 from scattergate_flowkit.reasons import NotReproduced
 from scattergate_flowkit.transfer.choose import Recipient, choose_samples
 from scattergate_flowkit.transfer.gatingml_files import Export, gatingml_files
@@ -25,70 +39,152 @@ from scattergate_flowkit.transfer.populations import (
     population_rows,
 )
 from scattergate_flowkit.transfer.request import Request
-from scattergate_flowkit.wording import worded
+from scattergate_flowkit.wording import gate_was_added, worded
+
+_POPULATIONS = "populations.csv"
+_SAMPLES = "samples_checked.csv"
 
 
 @dataclass(frozen=True)
 class Transfer:
-    """All that add-gate has worked out. Paths lead from the output folder, so it can be written to any.
+    """All that add-gate has worked out.
 
     Attributes:
-        rows: Each sample's checks, as in summary.csv, with `skipped` as a further status.
+        samples: Each sample's checks, as in summary.csv, with `skipped` as a further status.
         populations: The counts before and after.
-        reasons: The cautions, and the populations that cannot be reproduced.
-        remarks: What the Gating-ML says of the gates in it that are not exact.
-        documents: The Gating-ML, and the edited workspace.
-        copies: The annotated FCS files.
-        inputs: The files that were read, which no output may replace.
+        notes: All that there is to say: on the inputs, on where the gate sits, and on gates that are not exact.
+        verdict: Which samples got the gate.
+        documents: The Gating-ML and the edited workspace, by their names in the output folder.
+        copies: The annotated FCS files, likewise.
+        files: What was written, if `transfer_gate` was given `out`.
     """
 
-    rows: list[Row]
+    samples: list[SummaryRow]
     populations: list[PopulationRow]
-    reasons: list[Reason]
-    remarks: list[str]
-    documents: dict[Path, bytes]
-    copies: dict[Path, AnnotatedCopy]
-    inputs: tuple[Path, ...]
+    notes: list[str]
+    verdict: list[str]
+    documents: dict[str, bytes] = field(repr=False)
+    copies: dict[str, AnnotatedCopy] = field(repr=False)
+    origin: Origin = field(repr=False)
+    files: Sequence[Path] = ()
+
+    def save(self, folder: PathLike, *, force: bool = False, progress: Progress = quiet) -> list[Path]:
+        """Writes the gates, the tables and the annotated copies, and returns the files written.
+
+        Args:
+            folder: The output folder.
+            force: Whether an earlier run in the folder may be replaced.
+            progress: Told of each annotated copy.
+        """
+        contents = dict(self.documents)
+        contents[_POPULATIONS] = csv_bytes([asdict(row) for row in self.populations])
+        contents[_SAMPLES] = csv_bytes(self.samples)
+        names = [*contents, *self.copies]
+        output = OutputFolder(folder, force, self.origin.paths)
+        output.check(names, self.origin.failed)
+        with output.staging() as stage:
+            stage.write(contents)
+            for name, copy in progress(self.copies.items(), len(self.copies), "Annotating"):
+                copy.write(stage.new / name)
+            return output.commit(stage, names, self.origin)
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What the command line shows: each sample's checks, all that there is to say, and the files written."""
+class _Edits:
+    """The gate file with the gate in it. `remarks` are what the Gating-ML says of gates that are not exact."""
 
-    rows: list[Row]
-    notes: list[str]
-    files: list[Path]
+    documents: dict[str, bytes]
+    populations: list[PopulationRow]
+    reasons: list[Reason]
+    remarks: list[str]
 
 
-def transfer(request: Request, inputs: Inputs, progress: Progress = quiet) -> Outcome:
-    """Adds the gate to a gate file's samples, and writes the result to `request.out`.
+def transfer_gate(
+    model: Model | PathLike,
+    gates: PathLike,
+    samples: Any,
+    *,
+    parent: GateName,
+    name: str = "Live",
+    adopt_children: bool = False,
+    replace: GateName = None,
+    group: str | None = None,
+    portable: bool = False,
+    reference: Any = None,
+    allow_unfamiliar: bool = False,
+    out: PathLike | None = None,
+    force: bool = False,
+    progress: Progress = quiet,
+    cancel: Event | None = None,
+    interface: Interface = Interface.PYTHON,
+) -> Transfer:
+    """Puts the gate into a copy of a gate file, for tools that do not have scattergate. This is the add-gate command.
 
     Args:
-        request: The options.
-        inputs: The samples.
-        progress: Told of each step.
+        model: A model, or the path of its file.
+        gates: A Gating-ML file or a FlowJo workspace. It is not changed.
+        samples: FCS files, folders or sheets.
+        parent: The name or path of the population to hang the gate under, or "root".
+        name: With `adopt_children`, `replace` and `group`, as for `add_gate`.
+        portable: Whether the gate is written as polygons, which need no annotated files.
+        reference: With `allow_unfamiliar`, as for `scattergate.apply`.
+        out: A folder to save the result in. It is checked before the work starts.
+        force: Whether an earlier run in `out` may be replaced.
+        progress: With `cancel` and `interface`, as for `scattergate.apply`.
     """
-    result = compute_transfer(request, inputs, progress)
-    files = write_transfer(result, request.out, progress)
-    notes = [*map(input_note, inputs.notes), *map(worded, result.reasons), *result.remarks]
-    return Outcome(result.rows, list(dict.fromkeys(notes)), files)
+    predictor = Model.of(model)
+    inputs = read_inputs(samples)
+    gates_path = Path(gates)
+    document = parse_file(gates_path)
+    gate_file = gate_file_of(document, gates_path.name)
+    population = dataclasses.replace(DrawnGate.find(gate_file, parent), group=group)
+    replaced = DrawnGate.find(gate_file, replace) if replace else None
+    predictor = with_reference(predictor, reference, inputs, population)
+    sources = Sources(inputs, [*predictor.files, gates_path])
+    if out is not None:
+        expected = ["gates.xml", _POPULATIONS, _SAMPLES]
+        if gate_file.is_workspace:
+            expected.append(gates_path.name)
+        if not portable:
+            expected += [annotated_name(stem, None) for stem in output_stems(inputs.entries)]
+        sources.checked_folder(out, force, expected)
+
+    replaced_path = replaced.population if replaced else None
+    request = Request(predictor, population, name, adopt_children, replaced_path, portable, allow_unfamiliar)
+    progress = cancellable(progress, cancel)
+    choice = choose_samples(request, inputs, progress, interface)
+    edits = _edit_gates(request, document, choice.recipients, progress)
+
+    results = [row.result for row in choice.rows]
+    notes = [*map(input_note, inputs.notes), *map(worded, edits.reasons), *edits.remarks]
+    options = model_options(predictor, population, allow_unfamiliar, inputs) | _gate_options(request)
+    transfer = Transfer(
+        samples=choice.rows,
+        populations=edits.populations,
+        notes=[interface.spell(note) for note in dict.fromkeys(notes)],
+        verdict=gate_was_added(name, results),
+        documents=edits.documents,
+        copies={recipient.copy_path.as_posix(): recipient.copy for recipient in choice.recipients if recipient.copy},
+        origin=sources.origin("add-gate", options, results),
+    )
+    if out is None:
+        return transfer
+    return dataclasses.replace(transfer, files=transfer.save(out, force=force, progress=progress))
 
 
-def compute_transfer(request: Request, inputs: Inputs, progress: Progress = quiet) -> Transfer:
-    """Works out what add-gate writes, and writes nothing.
+def _gate_options(request: Request) -> dict[str, Any]:
+    return {
+        "name": request.name,
+        "adopt_children": bool(request.adopt_children),
+        "replace": path_text(request.replaced) if request.replaced else None,
+        "group": request.group,
+        "portable": bool(request.portable),
+    }
 
-    Args:
-        request: The options. `out` is not used.
-        inputs: The samples.
-        progress: Told of each step.
-    """
-    root = parse_file(request.gates)
-    gates = gate_file_of(root, request.gates.name)
-    editor = WorkspaceEditor(root)
-    choice = choose_samples(request, gates, inputs, progress)
-    recipients = choice.recipients
+
+def _edit_gates(request: Request, document: Element, recipients: list[Recipient], progress: Progress) -> _Edits:
+    editor = WorkspaceEditor(document)
     hierarchies = new_hierarchies(recipients, request.portable)
-
     reasons: list[Reason] = []
     populations: list[PopulationRow] = []
     all_left_out: list[NotReproduced] = []
@@ -103,18 +199,10 @@ def compute_transfer(request: Request, inputs: Inputs, progress: Progress = quie
         _edit(editor, recipient, Change(recipient.sample, recipient.channels, recipient.plan, hierarchy.whole, counts))
 
     gatingml = gatingml_files(exports)
-    documents = dict(gatingml.contents)
-    if gates.is_workspace:
-        documents[Path(request.gates.name)] = serialised(editor.root)
-    return Transfer(
-        rows=choice.rows,
-        populations=populations,
-        reasons=[*dict.fromkeys(reasons), *across_samples(all_left_out)],
-        remarks=gatingml.remarks,
-        documents=documents,
-        copies={recipient.copy_path: recipient.copy for recipient in recipients if recipient.copy},
-        inputs=(*inputs.paths, request.gates),
-    )
+    documents = {path.name: content for path, content in gatingml.contents.items()}
+    if request.gates.is_workspace:
+        documents[request.gates.name] = serialised(editor.root)
+    return _Edits(documents, populations, [*reasons, *across_samples(all_left_out)], gatingml.remarks)
 
 
 def _edit(editor: WorkspaceEditor, recipient: Recipient, change: Change) -> None:
@@ -122,22 +210,3 @@ def _edit(editor: WorkspaceEditor, recipient: Recipient, change: Change) -> None
         editor.insert(listing.position, change)
         if recipient.copy:
             editor.point_at(listing.position, recipient.copy_path, recipient.copy)
-
-
-def write_transfer(result: Transfer, folder: Path, progress: Progress = quiet) -> list[Path]:
-    """Writes a result's files, and returns them.
-
-    Args:
-        result: From `compute_transfer`.
-        folder: The output folder.
-        progress: Told of each annotated copy.
-    """
-    contents = {folder / name: content for name, content in result.documents.items()}
-    contents[folder / "populations.csv"] = csv_bytes([asdict(row) for row in result.populations])
-    contents[folder / "samples_checked.csv"] = csv_bytes(result.rows)
-    copies = {folder / name: copy for name, copy in result.copies.items()}
-    protect(result.inputs, [*contents, *copies])
-    for path, copy in progress(copies.items(), len(copies), "Annotating"):
-        copy.write(path)
-    write_files(contents)
-    return [*contents, *copies]

@@ -1,130 +1,259 @@
-import flowkit
+"""One case for each reason. Each fails if its rule is taken away, as the last test shows."""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.optimize import nnls
 
-import scattergate
-from helpers import events, frame, tube
-from scattergate import InputError
-from scattergate.model.mixtures import nearest_mixture
+from helpers import codes, events, frame, tube, with_card
+from scattergate.model import checks, reasons
+from scattergate.model.card import StoredParent
+from scattergate.model.viability import Scope
 from scattergate.simulate import write_simulated
-from scattergate_flowkit import drawn_gate, stored_parent
+from scattergate_flowkit import drawn_gate
 
-FIGURES = ("live_percent", "viability_percent", "viability_low", "viability_high")
-
-
-def figures(row):
-    return [row[key] is not None for key in FIGURES]
+ALL_FIGURES = "both"
+LIVE_ALONE = "live percent"
+NO_FIGURES = "none"
 
 
-@given(st.integers(0, 10_000), st.integers(1, 40))
-def test_the_nearest_mixture_is_as_near_as_scipys(seed, count):
-    rng = np.random.default_rng(seed)
-    known, target = rng.random((count, 9)).round(1), rng.random(9)
-    ours = nearest_mixture(known, target)
-    theirs = nnls(np.vstack([known.T, np.full(count, 1e4)]), np.r_[target, 1e4])[0]
-    assert ours.min() >= 0 and ours.sum() == pytest.approx(1)
-    assert np.linalg.norm(ours @ known - target) <= np.linalg.norm(theirs @ known - target) * 1.02 + 0.015
+@dataclass(frozen=True)
+class Case:
+    reason: type
+    row_of: object
+    status: str
+    figures: str
+    words: str
 
 
-@given(st.floats(0, 1), st.integers(0, 99))
-def test_any_mixture_of_live_and_dead_is_ok_and_near_its_share(model, share, seed):
-    (row,) = model.apply(frame(share, seed=seed))
-    assert row["status"] == "ok" and row["viability_percent"] == pytest.approx(100 * share, abs=12)
-    assert 0 <= row["viability_low"] <= row["viability_percent"] <= row["viability_high"] <= 100
+CASES = []
 
 
-@pytest.mark.parametrize(
-    ("keywords", "status", "words"),
-    [
-        ({"$P1V": "240"}, "refused", "FSC-A voltage is 240, against 300 in training"),
-        ({"$P4V": "254"}, "ok", "SSC-A voltage is 254, against 250"),
-        ({"$CYT": "Another"}, "refused", "the cytometer is Another"),
-    ],
-)
-def test_settings_are_held_against_training(model, tmp_path, keywords, status, words):
-    (row,) = model.apply(tube(tmp_path / "a.fcs", keywords=keywords))
-    assert row["status"] == status and words in row["note"] and figures(row) == [status == "ok"] * 4
+def case(reason, status, figures, words):
+    def register(row_of):
+        CASES.append(Case(reason, row_of, status, figures, words))
+
+    return register
 
 
-def test_another_gain_trigger_or_area_scaling_is_reported(tmp_path):
-    usual = {"$P1G": "1", "THRESHOLD": "FSC,5000", "FSC ASF": "0.7"}
-    model = scattergate.train(tube(tmp_path / "a.fcs", keywords=usual), dye="FL1-A").model
-    changes = {"$P1G": "2"}, {"THRESHOLD": "FSC,200", "FSC ASF": "0.9"}
-    gain, others = (model.apply(tube(tmp_path / "b.fcs", keywords=usual | change))[0] for change in changes)
-    assert gain["status"] == "refused" and "FSC-A gain is 2, against 1" in gain["note"]
-    assert "trigger threshold is FSC,200" in others["note"] and "area scaling is 0.9" in others["note"]
+def with_curve(model, **changes):
+    return with_card(model, viability=msgspec.structs.replace(model.card.viability, **changes))
 
 
-@pytest.mark.parametrize(("channels", "factor"), [(["FSC-A", "FSC-H"], 2), (["FSC-W", "SSC-W"], 1.12)])
-def test_an_unfamiliar_sample_gets_no_figures_unless_allowed(model, channels, factor):
-    moved = frame(0.5)
-    moved[channels] *= factor
-    (row,), (allowed,) = model.apply(moved), model.apply(moved, allow_unfamiliar=True)
-    assert row["status"] == allowed["status"] == "unfamiliar" and channels[0] in row["note"]
-    assert (figures(row), figures(allowed)) == ([False] * 4, [True, False, False, False])
+def with_dates(model, dates):
+    return with_card(model, provenance=msgspec.structs.replace(model.card.provenance, dates=dates))
 
 
-def test_few_events_widen_the_interval_and_then_withhold_it(model):
-    many, few, handful = (model.apply(frame(0.5, count))[0] for count in (20_000, 120, 12))
-    assert few["viability_high"] - few["viability_low"] > many["viability_high"] - many["viability_low"] + 2
-    assert figures(handful) == [True, False, False, False] and "too few" in handful["note"]
+def first_events(count, sample):
+    return np.arange(sample.event_count) < count
 
 
-def test_events_that_are_not_finite_leave_the_count(model):
-    clean = frame(0.5)
-    dirty = pd.concat([clean, clean[:50] * np.nan, clean[:50] * np.inf])
-    (expected,), (row,) = model.apply(clean), model.apply(dirty)
-    assert (row["events"], row["parent_events"], row["live_percent"]) == (3100, 3000, expected["live_percent"])
-    assert np.isnan(model.predict(dirty)[3000:]).all() and "100 events with NaN" in row["note"]
+@case(reasons.CannotRead, "error", NO_FIGURES, "has no FSC-W")
+def _(model, folder, gates):
+    return model.apply(frame(0.5).drop(columns="FSC-W"))[0]
 
 
-def test_a_parent_that_lost_its_cells_is_flagged(singlet_result, tmp_path):
-    lysed = events(0.5, 6000)
-    lysed[1500:, :6] /= 20
-    write_simulated(tmp_path / "a.fcs", lysed)
-    (row,) = singlet_result.model.apply(tmp_path / "a.fcs", parent=stored_parent(singlet_result.model))
-    assert "Lysed cells leave the denominator" in row["note"] and row["viability_percent"] is None
+@case(reasons.UnusableReference, "error", NO_FIGURES, "cannot be aligned. The reference dead.fcs looks like a killed")
+def _(model, folder, gates):
+    files = [tube(folder / "a.fcs"), tube(folder / "dead.fcs", 0, seed=1)]
+    return model.apply(pd.DataFrame({"file": map(str, files), "reference": ["no", "yes"]}))[0]
 
 
-def test_a_model_reports_on_its_own_parent_and_insists_on_it(singlet_result, gates, stained):
-    model = singlet_result.model
-    singlets = flowkit.parse_gating_xml(str(gates)).gate_sample(flowkit.Sample(stained[0])).get_gate_count("Singlets")
-    assert model.apply(stained[0], parent=stored_parent(model))[0]["parent_events"] == singlets
-    assert "trained in Cells/Singlets" in model.apply(stained[0], parent=drawn_gate(gates, "Cells"))[0]["note"]
-    with pytest.raises(InputError, match="Cells/Singlets"):
-        model.apply(stained[0])
+@case(reasons.NoEvents, "error", NO_FIGURES, "has no events")
+def _(model, folder, gates):
+    write_simulated(folder / "a.fcs", events(0.5, 0))
+    return model.apply(folder / "a.fcs")[0]
 
 
-def test_a_reference_aligns_a_run_at_other_voltages(model, tmp_path):
-    other = {"gains": (0.4, 1.6), "keywords": {"$P1V": "200"}}
-    untreated, half = tube(tmp_path / "u.fcs", 0.98, seed=1, **other), tube(tmp_path / "h.fcs", 0.5, **other)
-    aligned = model.aligned_to(untreated)
-    assert aligned.apply(half)[0]["viability_percent"] == pytest.approx(50, abs=8)
-    assert aligned.apply(tube(tmp_path / "old.fcs"))[0]["status"] == model.apply(half)[0]["status"] == "refused"
+@case(reasons.OtherSettings, "refused", NO_FIGURES, "FSC-A voltage is 240, against 300 in training")
+def _(model, folder, gates):
+    return model.apply(tube(folder / "a.fcs", keywords={"$P1V": "240"}))[0]
 
 
-def test_a_killed_tube_is_no_reference(model, tmp_path):
-    with pytest.raises(InputError, match="looks like a killed sample"):
-        model.aligned_to(tube(tmp_path / "dead.fcs", 0))
+@case(reasons.SlightlyOtherSettings, "ok", ALL_FIGURES, "SSC-A voltage is 254, against 250")
+def _(model, folder, gates):
+    return model.apply(tube(folder / "a.fcs", keywords={"$P4V": "254"}))[0]
 
 
-def test_predict_takes_arrays_frames_and_flowkit_samples_alike(model, tmp_path):
-    sample = flowkit.Sample(tube(tmp_path / "a.fcs", events=100_000))
-    table = sample.as_dataframe(source="raw")
-    expected = model.predict(sample.get_events("raw")[:, :6])
-    for given_as in sample, table, table[table.columns[::-1]].droplevel(1, axis=1):
-        assert np.array_equal(model.predict(given_as), expected)
-    assert model.predict(np.empty((0, 6))).shape == (0,)
+@case(reasons.EventsNotFinite, "ok", ALL_FIGURES, "50 events with NaN")
+def _(model, folder, gates):
+    return model.apply(pd.concat([frame(0.5), frame(0.5, 50) * np.nan]))[0]
 
 
-def test_predict_rejects_what_it_would_score_wrongly(model):
-    with pytest.raises(InputError, match='source="raw"'):
-        model.predict(frame(0.5) / 262_144)
-    with pytest.raises(InputError, match="has no FSC-W, which this model needs"):
-        model.predict(frame(0.5).drop(columns="FSC-W"))
-    with pytest.raises(InputError, match="in 6 columns"):
-        model.predict(events(0.5))
+@case(reasons.EmptyParent, "unfamiliar", NO_FIGURES, "No usable event lies in the parent")
+def _(model, folder, gates):
+    return model.apply(frame(0.5), parent=partial(first_events, 0), allow_unfamiliar=True)[0]
+
+
+@case(reasons.UnlikeTraining, "unfamiliar", NO_FIGURES, "FSC-H has a median of")
+def _(model, folder, gates):
+    return model.apply(frame(0.5) * [1, 3, 1, 1, 1, 1, 1, 1])[0]
+
+
+@case(reasons.UnlikeTraining, "unfamiliar", LIVE_ALONE, "No viability: the sample is unfamiliar")
+def _(model, folder, gates):
+    return model.apply(frame(0.5) * [1, 3, 1, 1, 1, 1, 1, 1], allow_unfamiliar=True)[0]
+
+
+@case(reasons.ScatterNotChecked, "ok", ALL_FIGURES, "no training scatter to check")
+def _(model, folder, gates):
+    return with_card(model, distribution=None).apply(frame(0.5))[0]
+
+
+@case(reasons.ModelHasNoViability, "ok", LIVE_ALONE, "No viability: as training said.")
+def _(model, folder, gates):
+    return with_card(model, viability=None, withheld="as training said.").apply(frame(0.5))[0]
+
+
+def spread_out(path, share, seed):
+    """Cells whose forward scatter varies more than in training, around the same median."""
+    values = events(share, seed=seed)
+    values[:, :2] *= np.random.default_rng(seed).lognormal(0, 0.6, (len(values), 1))
+    write_simulated(path, values)
+    return path
+
+
+@case(reasons.OtherShapeWhenAligned, "ok", LIVE_ALONE, "has another shape than in training")
+def _(model, folder, gates):
+    """The reference itself has another shape."""
+    return model.aligned_to(spread_out(folder / "untreated.fcs", 0.98, 1)).apply(spread_out(folder / "a.fcs", 0.5, 2))[
+        0
+    ]
+
+
+@case(reasons.TooFewEvents, "ok", LIVE_ALONE, "99 events are too few")
+def _(model, folder, gates):
+    return model.apply(frame(0.5, 99))[0]
+
+
+@case(reasons.ParentLostCells, "ok", LIVE_ALONE, "keeps 20% of events, against at least 100% in training")
+def _(model, folder, gates):
+    in_parent = with_card(model, parent=StoredParent(["Cells"], ""))
+    return in_parent.apply(frame(0.5), parent=partial(first_events, 600))[0]
+
+
+@case(reasons.NeedsReference, "ok", LIVE_ALONE, "validated on aligned runs")
+def _(model, folder, gates):
+    return with_curve(model, scope=Scope.WITH_REFERENCE).apply(frame(0.5))[0]
+
+
+@case(reasons.AnotherDay, "ok", LIVE_ALONE, "and this sample is from 09-JAN-2000")
+def _(model, folder, gates):
+    return with_curve(model, scope=Scope.SAME_RUN).apply(tube(folder / "a.fcs", day=9))[0]
+
+
+@case(reasons.AnotherDay, "ok", LIVE_ALONE, "and this sample is from 09-JAN-2000")
+def _(model, folder, gates):
+    later = tube(folder / "a.fcs", keywords={"$BEGINDATETIME": "2000-01-09T10:00:00Z"})
+    return with_curve(model, scope=Scope.SAME_RUN).apply(later)[0]
+
+
+@case(reasons.TrainingDayUnknown, "ok", LIVE_ALONE, "does not record whether that was 09-JAN-2000")
+def _(model, folder, gates):
+    return with_dates(with_curve(model, scope=Scope.SAME_RUN), []).apply(tube(folder / "a.fcs", day=9))[0]
+
+
+@case(reasons.ReferenceFromAnotherDay, "ok", LIVE_ALONE, "is from 08-JAN-2000, and this sample from 09-JAN-2000")
+def _(model, folder, gates):
+    untreated = tube(folder / "untreated.fcs", 0.98, seed=1, day=8)
+    return model.apply(tube(folder / "a.fcs", day=9), reference=untreated)[0]
+
+
+@case(reasons.ReadAsMixture, "ok", ALL_FIGURES, "mixture of healthy and killed")
+def _(model, folder, gates):
+    """Under a curve on which only near-healthy cultures survive, half healthy cells are not a dead culture."""
+    cliff = (np.linspace(0, 1, 201) > 0.7).astype(float)
+    anchors = model.card.viability.anchors
+    ends = anchors[[anchors[:, 0].argmin(), anchors[:, 0].argmax()]]
+    row = with_curve(model, value=cliff, low=cliff, high=cliff, anchors=ends).apply(frame(0.5))[0]
+    assert row.viability.percent == pytest.approx(50, abs=10)
+    return row
+
+
+@case(reasons.SameRunInterval, "ok", ALL_FIGURES, "Interval: same run only;")
+def _(model, folder, gates):
+    """The model's date is spelled as another instrument's software would."""
+    return with_dates(with_curve(model, scope=Scope.SAME_RUN), ["2000-01-09"]).apply(tube(folder / "a.fcs", day=9))[0]
+
+
+@case(reasons.SameRunInterval, "ok", ALL_FIGURES, "even with a reference")
+def _(model, folder, gates):
+    untreated = tube(folder / "untreated.fcs", 0.98, seed=1, day=9)
+    return with_curve(model, scope=Scope.SAME_RUN).apply(tube(folder / "a.fcs", day=9), reference=untreated)[0]
+
+
+@case(reasons.Aligned, "ok", ALL_FIGURES, "Aligned to untreated.fcs.")
+def _(model, folder, gates):
+    untreated = tube(folder / "untreated.fcs", 0.98, seed=1)
+    return with_curve(model, scope=Scope.WITH_REFERENCE).apply(frame(0.5), reference=untreated)[0]
+
+
+@case(reasons.NoParent, "ok", ALL_FIGURES, "debris and doublets are counted")
+def _(model, folder, gates):
+    return model.apply(frame(0.5))[0]
+
+
+@case(reasons.OtherParent, "ok", ALL_FIGURES, "Counted in Cells, but trained in all events")
+def _(model, folder, gates):
+    return model.apply(frame(0.5), parent=drawn_gate(gates, "Cells"))[0]
+
+
+@case(reasons.SimulatedModel, "ok", ALL_FIGURES, "trained on simulated data")
+def _(model, folder, gates):
+    return model.apply(frame(0.5))[0]
+
+
+def figures_of(row):
+    if row["viability_percent"] is not None:
+        return ALL_FIGURES
+    return NO_FIGURES if row["live_percent"] is None else LIVE_ALONE
+
+
+def check(case, model, folder, gates):
+    row = case.row_of(model, folder, gates)
+    assert case.reason in map(type, row.reasons)
+    assert (row["status"], figures_of(row)) == (case.status, case.figures)
+    assert case.words in row["note"]
+    assert "--" not in row["note"] and "⟦" not in row["note"]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.reason.__name__)
+def test_a_reason_sets_the_status_the_figures_and_the_note(case, model, tmp_path, gates):
+    check(case, model, tmp_path, gates)
+
+
+def test_every_reason_has_a_case():
+    kinds = {kind for kind in reasons.SampleReason.__subclasses__() if kind.__module__ == reasons.__name__}
+    assert kinds == {case.reason for case in CASES}
+
+
+def test_an_ordinary_sample_gets_no_reason_but_its_context(model, tmp_path):
+    assert codes(model.apply(tube(tmp_path / "a.fcs", day=9))[0]) == ["no_parent", "simulated_model"]
+
+
+def test_a_remark_on_the_interval_goes_with_the_viability(model):
+    (row,) = with_curve(model, scope=Scope.SAME_RUN).apply(frame(0.5, 99))
+    assert codes(row) == ["too_few_events", "no_parent", "simulated_model"]
+
+
+def test_a_model_without_dates_still_knows_its_own_samples(model, rows):
+    undated = with_dates(with_curve(model, scope=Scope.SAME_RUN), [])
+    assert undated.apply(rows.file[0])[0].viability
+
+
+def test_a_batch_that_the_sheet_names_is_one_run_across_midnight(model, tmp_path):
+    files = [tube(tmp_path / "a.fcs", day=9), tube(tmp_path / "untreated.fcs", 0.98, seed=1, day=8)]
+    row, _ = model.apply(pd.DataFrame({"file": map(str, files), "reference": ["no", "yes"], "batch": "night"}))
+    assert row.viability and "aligned" in codes(row)
+
+
+@pytest.mark.parametrize("rule", checks.RULES, ids=lambda rule: rule.__name__)
+def test_without_any_one_rule_some_case_fails(rule, model, tmp_path, gates, monkeypatch):
+    monkeypatch.setattr(checks, "RULES", [other for other in checks.RULES if other is not rule])
+    with pytest.raises((AssertionError, ValueError)), warnings.catch_warnings(action="ignore"):
+        for number, case in enumerate(CASES):
+            check(case, model, tmp_path / str(number), gates)

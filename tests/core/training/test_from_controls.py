@@ -12,9 +12,15 @@ from helpers import events, frame, read_csv, tube
 from scattergate import InputError
 from scattergate.files.entry import Entry
 from scattergate.files.fcs.write import write_fcs
+from scattergate.labels.source import LabelSource
+from scattergate.model.parent import AllEvents
+from scattergate.progress import quiet
 from scattergate.simulate import CHANNELS, DYE_LEVEL, simulate_experiment, survival, write_simulated
+from scattergate.training import two_stage
+from scattergate.training.experiment import gather
 from scattergate.training.two_stage import count_weights
 
+RECORD = "scattergate-run.json"
 HEADER = "file,batch,cfu_percent,stage1_percent,live_percent,viability_percent,viability_low,viability_high"
 
 
@@ -24,13 +30,20 @@ def test_the_gate_finds_the_dye_negative_cells_that_it_never_saw_labelled(model)
 
 
 def test_train_writes_its_files_with_a_held_out_row_for_each_sample(run, rows):
-    assert {path.name for path in run.iterdir()} == {"gate.onnx", "stage1.onnx", "validation.csv", "report.html"}
+    assert {path.name for path in run.iterdir()} == {
+        "gate.onnx",
+        "stage1.onnx",
+        "validation.csv",
+        "report.html",
+        RECORD,
+    }
     table = pd.read_csv(run / "validation.csv")
     assert ",".join(table.columns[:8]) == HEADER
     assert len(table.iloc[:, :8].dropna()) == len(rows)
     assert (table.viability_percent - table.cfu_percent.clip(upper=100)).abs().mean() < 10
 
 
+@pytest.mark.slow
 def test_a_batchs_own_counts_take_no_part_in_its_estimates(rows, result):
     changed = rows.copy()
     changed.loc[(rows.batch == "day 1") & rows.control.isna(), "colonies"] += 6
@@ -40,7 +53,7 @@ def test_a_batchs_own_counts_take_no_part_in_its_estimates(rows, result):
 
 
 def test_the_same_seed_gives_the_same_model(rows):
-    controls = rows[rows.control.notna() & (rows.batch == "day 1")]
+    controls = rows[rows.control.notna() & (rows.batch == "day 1") & (rows.hours == 1)]
     first, again, other = (scattergate.train(controls, seed=seed).model.onnx for seed in (3, 3, 4))
     assert first == again != other
 
@@ -81,7 +94,9 @@ def test_a_count_weighs_by_its_poisson_variance_and_once():
 
 
 def test_without_counts_the_gate_comes_from_the_controls_and_says_so(rows):
-    found = scattergate.train(rows.drop(columns=["colonies", "dilution"]).query("batch == 'day 1'"))
+    found = scattergate.train(
+        rows.drop(columns=["colonies", "dilution"]).query("batch == 'day 1' and hours == 1 and control.notna()")
+    )
     (row,) = found.model.apply(frame(0.9))
     assert "from the controls alone" in " ".join(found.notes)
     assert row["live_percent"] > 75 and row["viability_percent"] is None and "no plate counts" in row["note"]
@@ -94,7 +109,7 @@ def test_counts_that_scatter_cannot_follow_give_no_curve_but_a_working_gate(rows
     live, dead = found.model.apply([frame(0.98), frame(0.02)])
     assert found.validation.viability_percent.isna().all()
     assert "not clearly better than guessing" in live["note"]
-    assert live["live_percent"] > dead["live_percent"] + 50
+    assert live["viability_percent"] is None and live["live_percent"] > dead["live_percent"] + 50
 
 
 def test_counts_only_at_the_ends_promise_nothing_about_the_middle(tmp_path):
@@ -107,8 +122,10 @@ def test_too_few_counts_give_no_curve(rows):
     found = scattergate.train(rows.query("batch == 'day 1' and hours == 1"))
     assert "too few to tell" in found.model.card.withheld
     assert found.validation.query("control != ''").live_percent.isna().all()
+    assert "A sole control always trains" in found.notes[0]
 
 
+@pytest.mark.slow
 def test_one_plate_with_twelve_counts_gives_its_kill_curves_for_that_run_only(tmp_path):
     doses, hours = (0, 6, 8, 10, 11, 12, 13, 14, 16, 18, 22, 70), (0.5, 1, 1.5, 2, 3, 4, 5, 6)
     plate = pd.read_csv(simulate_experiment(tmp_path, days=[1], doses=doses, hours=hours, events=1500, day_effect=0))
@@ -125,7 +142,7 @@ def test_one_plate_with_twelve_counts_gives_its_kill_curves_for_that_run_only(tm
     )
     today, tomorrow = found.model.apply([same, later])
     assert today["viability_percent"] == pytest.approx(50, abs=10) and "same run only" in today["note"]
-    assert tomorrow["viability_percent"] is None and "--reference" in tomorrow["note"]
+    assert tomorrow["viability_percent"] is None and "aligned_to" in tomorrow["note"]
     assert found.model.aligned_to(untreated).apply(later)[0]["viability_percent"] == pytest.approx(50, abs=10)
 
 
@@ -139,6 +156,7 @@ def test_batches_at_other_voltages_need_references(rows, tmp_path):
         scattergate.train(rows)
     rows.loc[second[0], "reference"] = "yes"
     found = scattergate.train(rows)
+    assert "Batches were aligned by their references" in found.notes[0]
     applied = pd.DataFrame(found.model.apply(rows))
     assert (applied.viability_percent - found.validation.cfu_percent.clip(upper=100))[second].abs().mean() < 10
 
@@ -171,7 +189,7 @@ def swap(controls):
 
 
 def test_awkward_samples_are_reported_and_training_goes_on(rows, tmp_path):
-    rows = rows.query("batch == 'day 1'").assign(cfu_percent=np.nan)
+    rows = rows.loc[[0, 1, 4]].assign(cfu_percent=np.nan)
     rows.loc[4, "cfu_percent"] = 90
     odd = events(0.5)
     odd[::7, 0], odd[::11, 3], odd[::3, 2] = np.nan, np.inf, 0
@@ -186,6 +204,7 @@ def test_awkward_samples_are_reported_and_training_goes_on(rows, tmp_path):
     assert all(part in notes for part in ("contradicts", "empty.fcs: fewer", "twin.fcs holds the same", "has SSC-W"))
 
 
+@pytest.mark.slow
 def test_a_trained_model_is_replaced_only_by_force(cli, run, stained, tmp_path):
     shutil.copytree(run, tmp_path, dirs_exist_ok=True)
     command = ["train", *stained, "--dye", "Dye", "--channels", "FSC-A,SSC-A", "ssc-h", "--out", tmp_path]
@@ -196,3 +215,35 @@ def test_a_trained_model_is_replaced_only_by_force(cli, run, stained, tmp_path):
     assert scattergate.load(tmp_path / "gate.onnx").channels == ["FSC-A", "SSC-A", "SSC-H"]
     assert not (tmp_path / "stage1.onnx").exists()
     assert [row["held_out"] for row in read_csv(tmp_path / "validation.csv")] == ["sample"] * 3
+
+
+@pytest.mark.parametrize(
+    ("batches", "references", "scope"),
+    [
+        ("aabb", "", "any day"),
+        ("aaaa", "", "same run only"),
+        ("aabb", "ab", "with a reference"),
+        ("aabb", "b", "any day"),
+    ],
+)
+def test_the_interval_is_claimed_only_for_runs_like_those_of_training(rows, batches, references, scope):
+    controls = rows.query("control.notna() and hours == 1")[:4].assign(batch=list(batches))
+    controls["reference"] = (controls.control == "live") & controls.batch.isin(list(references))
+    entries = scattergate.read_inputs(controls, strict=True).entries
+    assert gather(entries, None, AllEvents(), LabelSource(), quiet).scope == scope
+
+
+def test_batches_of_one_day_are_one_run(rows):
+    entries = scattergate.read_inputs(rows.query("batch == 'day 1'").assign(batch=list("ab" * 5)), strict=True).entries
+    assert gather(entries, None, AllEvents(), LabelSource(), quiet).scope == "same run only"
+
+
+def test_counts_that_would_empty_the_gate_are_not_followed(rows, monkeypatch):
+    """Most tubes look like the live control here, and are given no colonies."""
+    monkeypatch.setattr(two_stage, "TWO_STAGE", replace(two_stage.TWO_STAGE, cfu_weights=(10.0, 0.0)))
+    day = rows.query("batch == 'day 1' and hours == 1 and control.notna()")[["file", "control"]]
+    alike = rows.query("control == 'live'")[1:][["file"]]
+    sheet = pd.concat([day.assign(cfu_percent=[100, 0]), alike.assign(cfu_percent=[2, 3, 4, 5, 6])])
+    found = scattergate.train(sheet.assign(batch="one"))
+    assert "would have put live controls outside the gate" in " ".join(found.notes)
+    assert found.model.apply(frame(0.98))[0].live_percent > 75

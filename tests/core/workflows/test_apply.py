@@ -1,22 +1,18 @@
-import errno
-import os
-import shutil
-import signal
 import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import distributed
 import numpy as np
+import psutil
 import pytest
 
 import scattergate
-from helpers import events, read_csv, tube
-from scattergate.files import output
+from helpers import events, files_in, read_csv, tube
 from scattergate.simulate import write_simulated
 from scattergate_flowkit import stored_parent
 
@@ -70,27 +66,16 @@ def test_an_input_is_never_overwritten(cli, run, tmp_path):
     assert (path.read_bytes(), sheet.read_bytes()) == before
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
-def test_outputs_appear_whole_or_not_at_all(tmp_path, failure):
-    class Failing(dict):
-        def items(self):
-            yield from super().items()
-            raise failure
-
-    (tmp_path / "old").write_text("kept")
-    with pytest.raises(type(failure)):
-        output.write_files(Failing({tmp_path / "old": b"new", tmp_path / "other": b"new"}))
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old", "kept")]
-
-
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs ulimit.")
 def test_a_full_disk_is_one_line_and_leaves_nothing(run, tmp_path):
     command = [sys.executable, "-m", "scattergate_cli", "apply", run / "gate.onnx", tube(tmp_path / "a.fcs"), "--fcs"]
     limited = ["bash", "-c", 'ulimit -f 20; exec "$@"', "-", *command, "--out", tmp_path / "out"]
     done = subprocess.run(limited, capture_output=True, text=True)
     assert done.returncode == 2 and len(done.stderr.splitlines()) == 1 and "free space" in done.stderr
-    assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert "out/fcs/a.fcs" in done.stderr and not (tmp_path / "out").exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such file name.")
 def test_users_text_stays_text(cli, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = [tube(Path(name), seed=seed) for seed, name in enumerate(["=SUM(A1).fcs", "<b>$x^{$.fcs"])]
@@ -100,6 +85,7 @@ def test_users_text_stays_text(cli, run, tmp_path, monkeypatch):
     assert "&lt;b&gt;$x" in page and "<b>$x" not in page
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_and_gives_the_same_summary(cli, run, thousand, tmp_path):
     command = ["apply", run / "gate.onnx", thousand, "--clr", "--out"]
     assert cli(*command, tmp_path / "whole")[0] == 1
@@ -112,31 +98,19 @@ def test_a_killed_run_goes_on_and_gives_the_same_summary(cli, run, thousand, tmp
     ) as process:
         while process.poll() is None and not (journal.exists() and journal.read_bytes().count(b"\n") > 400):
             time.sleep(0.005)
-        process.send_signal(signal.SIGKILL)
+        process.kill()
         process.communicate(timeout=60)  # The pipe closes only once no worker is left.
     assert not (journal.parent / "summary.csv").exists()
-    (journal.parent / "clr" / "0000.csv").unlink()
-    before = {path: path.stat().st_mtime_ns for path in journal.parent.glob("clr/*.csv")}
+    next(journal.parent.rglob("0000.csv")).unlink()
+    before = {path.name: path.stat().st_mtime_ns for path in journal.parent.rglob("*.csv")}
     cli(*command, journal.parent)
-    assert sum(path.stat().st_mtime_ns == stamp for path, stamp in before.items()) >= 390
+    assert sum((journal.parent / "clr" / name).stat().st_mtime_ns == stamp for name, stamp in before.items()) >= 390
     assert (journal.parent / "summary.csv").read_bytes() == (tmp_path / "whole" / "summary.csv").read_bytes()
     assert len(list((journal.parent / "clr").iterdir())) == 990
     assert not journal.exists()
 
 
-def test_a_changed_file_or_model_is_not_resumed(cli, run, tmp_path, monkeypatch):
-    monkeypatch.setattr("scattergate.workflows.journal.Journal.finish", lambda self: None)
-
-    def live(name):
-        cli("apply", run / name, tmp_path / "a.fcs", "--out", tmp_path)
-        return read_csv(tmp_path / "summary.csv")[0]["live_percent"]
-
-    tube(tmp_path / "a.fcs", 0.2)
-    first = live("gate.onnx")
-    shutil.copy(tube(tmp_path / "b.fcs", 0.8), tmp_path / "a.fcs")
-    assert len({first, live("gate.onnx"), live("stage1.onnx")}) == 3
-
-
+@pytest.mark.slow
 def test_any_executor_gives_the_same_rows(singlet_model, stained):
     model = scattergate.load(singlet_model)
     parent = stored_parent(model)
@@ -144,6 +118,7 @@ def test_any_executor_gives_the_same_rows(singlet_model, stained):
         assert model.apply(stained, parent=parent, executor=pool) == model.apply(stained, parent=parent)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_summary_when_a_worker_is_killed(cli, run, thousand, tmp_path):
     command = ["apply", run / "gate.onnx", *sorted(thousand.iterdir())[:300], "--out"]
     cli(*command, tmp_path / "local")
@@ -155,10 +130,91 @@ def test_a_dask_cluster_gives_the_same_summary_when_a_worker_is_killed(cli, run,
         def kill_one():
             for _ in range(6000):
                 if journal.exists():
-                    killed.append(os.kill(cluster.workers[0].pid, signal.SIGKILL))
+                    killed.append(psutil.Process(cluster.workers[0].pid).kill())
                     return
                 time.sleep(0.005)
 
         threading.Thread(target=kill_one, daemon=True).start()
         cli(*command, journal.parent, "--scheduler", cluster.scheduler_address)
     assert killed and (journal.parent / "summary.csv").read_bytes() == (tmp_path / "local" / "summary.csv").read_bytes()
+
+
+@pytest.fixture
+def stopped(run, tmp_path):
+    """Stops an apply of four files after three. Returns a way to run it again, which says how many are left to do."""
+    files = [
+        tube(tmp_path / f"{number}.fcs", number / 4, seed=number, gains=(1 + (number == 1), 1)) for number in range(4)
+    ]
+
+    def apply(stop_after=None, model="gate.onnx", **options):
+        totals = []
+
+        def progress(steps, total, label):
+            totals.append(total)
+            for done, step in enumerate(steps):
+                if done == stop_after:
+                    raise KeyboardInterrupt
+                yield step
+
+        with ThreadPoolExecutor(1) as in_order:
+            rows = scattergate.apply(
+                run / model, files, out=tmp_path / "out", clr=True, progress=progress, executor=in_order, **options
+            )
+        return totals[0], rows
+
+    return apply, files
+
+
+def test_python_goes_on_where_it_was_stopped_with_the_same_results(stopped, run, tmp_path):
+    apply, files = stopped
+    with pytest.raises(KeyboardInterrupt):
+        apply(stop_after=3)
+    left, rows = apply()
+    whole = scattergate.apply(run / "gate.onnx", files, out=tmp_path / "whole", clr=True)
+    assert left == 1 and [row.result for row in rows] == [row.result for row in whole]
+    assert rows[1].status == "unfamiliar" and files_in(tmp_path / "out") == files_in(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("change", [{"model": "stage1.onnx"}, {"allow_unfamiliar": True}, {"fcs": True}])
+def test_another_job_is_not_resumed(stopped, change, tmp_path):
+    apply, _ = stopped
+    with pytest.raises(KeyboardInterrupt):
+        apply(stop_after=3)
+    assert apply(**change)[0] == 4
+    assert [name for name in files_in(tmp_path / "out") if name.startswith(".")] == []
+
+
+def test_a_changed_file_is_done_again(stopped, model):
+    apply, files = stopped
+    with pytest.raises(KeyboardInterrupt):
+        apply(stop_after=3)
+    for path in files:
+        tube(path, 0.9, events=2000)
+    left, rows = apply()
+    assert left == 4 and rows == model.apply(files)
+
+
+def test_a_parent_that_is_a_function_is_never_resumed(stopped):
+    apply, _ = stopped
+
+    def everything(sample):
+        return np.ones(sample.event_count, bool)
+
+    with pytest.raises(KeyboardInterrupt):
+        apply(stop_after=3, parent=everything)
+    assert apply(parent=everything)[0] == 4
+
+
+def test_an_interrupted_replacement_leaves_the_earlier_run_whole(stopped, tmp_path):
+    apply, _ = stopped
+    apply(model="stage1.onnx")
+    earlier = files_in(tmp_path / "out")
+    with pytest.raises(KeyboardInterrupt):
+        apply(stop_after=3, force=True)
+    assert earlier.items() <= files_in(tmp_path / "out").items()
+    assert apply(force=True)[0] == 1
+
+
+def test_files_that_are_written_need_a_folder(model):
+    with pytest.raises(scattergate.InputError, match="need out="):
+        model.apply("a.fcs", fcs=True)

@@ -9,6 +9,7 @@ from flowkit import Dimension, gates
 from helpers import tube, valid_gatingml
 from scattergate import InputError, ScattergateWarning
 from scattergate.files.sample import MemorySample
+from scattergate.model.predictor import Predictor
 from scattergate_flowkit import ScatterGate, add_gate, export_gatingml
 from scattergate_flowkit.demo import drawn_gates
 from scattergate_flowkit.hierarchy.tree import ROOT, Node, Tree
@@ -23,7 +24,7 @@ FORWARD_OVER_10 = Line((0, 1), np.array([1.0, 0]), -0.5)
 SIDE_OVER_FORWARD = Line((0, 1), np.array([-1.0, 1]), 0)
 
 
-class RuleModel:
+class RuleModel(Predictor):
     """Stands in for a trained model, with a rule whose answers are known."""
 
     channels = CHANNELS

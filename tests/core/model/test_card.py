@@ -4,6 +4,7 @@ from pathlib import Path
 import flowkit
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 import scattergate
 from helpers import frame
 from scattergate import InputError, Model
-from scattergate.report.words import describe
+from scattergate.files.inputs import open_sample
+from scattergate.report.wording.model import describe
 from scattergate_flowkit import load_gatingml, stored_parent
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -88,6 +90,39 @@ def test_damaged_metadata_is_refused_or_harmless(model, data, value):
         assert describe(damaged) and len(damaged.apply(frame(0.5, 300))) == 1
     except InputError as error:
         assert "model" in str(error)
+
+
+@pytest.mark.parametrize("name", ["gate.onnx", "stage1.onnx"])
+def test_a_runtime_that_gives_other_answers_is_caught_on_load(run, name, monkeypatch):
+    honest = onnxruntime.InferenceSession.run
+    monkeypatch.setattr(onnxruntime.InferenceSession, "run", lambda *call: [0 * honest(*call)[0]])
+    with pytest.raises(InputError, match="does not give the answers that were stored"):
+        scattergate.load(run / name)
+
+
+def test_probes_span_the_answers_and_are_no_training_events(model, rows):
+    probes = model.card.probes
+    training = np.concatenate([open_sample(file).events(model.channels) for file in rows.file])
+    assert probes.p_live.min() < 0.1 and probes.p_live.max() > 0.9
+    assert not np.isin(probes.events.astype(np.float32), training).all(axis=1).any()
+
+
+@pytest.mark.parametrize("release", ["1.26.0", "1.27.1"])
+def test_a_forest_without_probes_is_refused_by_the_releases_that_run_it_wrongly(run, release, monkeypatch):
+    def without_probes(name):
+        return edited(scattergate.load(run / name), lambda card: card | {"probes": None}).SerializeToString()
+
+    forest, network = without_probes("stage1.onnx"), without_probes("gate.onnx")
+    monkeypatch.setattr(onnxruntime, "__version__", release)
+    assert Model.from_bytes(network).card.probes is None
+    with pytest.raises(InputError, match="wrong results for models that hold a forest"):
+        Model.from_bytes(forest)
+
+
+def test_damage_is_named_by_its_place(model):
+    damaged = edited(model, lambda card: card | {"provenance": {"seed": "zero"}})
+    with pytest.raises(InputError, match=r"provenance\.seed"):
+        Model.from_bytes(damaged.SerializeToString())
 
 
 @given(st.floats(0, 0.999))

@@ -1,0 +1,233 @@
+"""The rules that a sample is held to. Each gives its reason, or None if the sample passes."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from msgspec import Struct
+
+from scattergate.files.dates import canonical_date
+from scattergate.files.sample import Sample
+from scattergate.model import reasons
+from scattergate.model.measure import Measurement, measure
+from scattergate.model.parent import AllEvents, Parent
+from scattergate.model.predictor import Predictor
+from scattergate.model.reasons import SampleReason
+from scattergate.model.settings import Difference, Settings, grave
+from scattergate.model.viability import Estimate, Scope
+
+
+class Limits(Struct, frozen=True):
+    # Below this, chance alone moves a share by ten points.
+    fewest_events: int = 100
+    # Burst cells leave the parent. Ordinary tubes keep well over this part of the smallest share seen in training.
+    least_of_parent_share: float = 0.5
+    # Factors correct a run's position, not its shape. Where even its untreated tube keeps a gap to training, its
+    # other tubes are allowed this multiple of that gap as well, for the gate alone.
+    allowance_for_reference_gap: float = 3.0
+    # No allowance makes a sample familiar that has this little in common with training.
+    largest_gap: float = 0.7
+    # An untreated tube within this part of the limit is an ordinary one. Beyond it, the curve does not carry over.
+    ordinary_part_of_limit: float = 0.5
+
+
+LIMITS = Limits()
+
+
+class Case:
+    """One sample before one model. Its events are read when the first rule asks about them."""
+
+    def __init__(self, model: Predictor, sample: Sample, parent: Parent, allow_unfamiliar: bool) -> None:
+        self.model = model
+        self.card = model.card
+        self.sample = sample
+        self.parent = parent
+        self.allow_unfamiliar = allow_unfamiliar
+        self.setting_differences = setting_differences(model, sample)
+
+    @cached_property
+    def measurement(self) -> Measurement:
+        return measure(self.model, self.sample, self.parent)
+
+    @cached_property
+    def gap_to_training(self) -> float:
+        if self.card.distribution is None:
+            return 0.0
+        return self.card.distribution.distance(self.model.aligned(self.measurement.events))
+
+    @property
+    def reference_gap(self) -> float:
+        return self.model.alignment.distance if self.model.alignment else 0.0
+
+    @property
+    def scope(self) -> Scope | None:
+        return self.card.viability.scope if self.card.viability else None
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        """What the curve reads, whether or not the rules let it be given."""
+        if self.card.viability is None:
+            return None
+        return self.card.viability.estimate(self.measurement.probabilities())
+
+
+def setting_differences(model: Predictor, sample: Sample) -> list[Difference]:
+    """From the reference's settings if the model is aligned, and otherwise from those of training."""
+    known = [model.alignment.settings] if model.alignment else model.card.settings
+    return Settings.of(sample, model.channels).differences_from_nearest(known)
+
+
+def no_events(case: Case) -> SampleReason | None:
+    if case.sample.event_count == 0:
+        return reasons.NoEvents(case.sample.name)
+    return None
+
+
+def other_settings(case: Case) -> SampleReason | None:
+    differences = tuple(case.setting_differences)
+    from_reference = case.model.alignment is not None
+    if grave(differences):
+        return reasons.OtherSettings(differences, from_reference)
+    if differences:
+        return reasons.SlightlyOtherSettings(differences, from_reference)
+    return None
+
+
+def events_not_finite(case: Case) -> SampleReason | None:
+    if case.measurement.not_finite:
+        return reasons.EventsNotFinite(case.measurement.not_finite)
+    return None
+
+
+def empty_parent(case: Case) -> SampleReason | None:
+    if case.measurement.parent_events == 0:
+        return reasons.EmptyParent()
+    return None
+
+
+def unlike_training(case: Case) -> SampleReason | None:
+    known = case.card.distribution
+    if known is None:
+        return reasons.ScatterNotChecked()
+    allowed_gap = min(known.limit + LIMITS.allowance_for_reference_gap * case.reference_gap, LIMITS.largest_gap)
+    if case.gap_to_training > allowed_gap:
+        departures = known.departures(case.model.aligned(case.measurement.events), case.model.channels)
+        return reasons.UnlikeTraining(departures, gated_anyway=case.allow_unfamiliar)
+    return None
+
+
+def model_has_no_viability(case: Case) -> SampleReason | None:
+    if case.card.viability is None:
+        return reasons.ModelHasNoViability(case.card.withheld)
+    return None
+
+
+def other_shape_when_aligned(case: Case) -> SampleReason | None:
+    known = case.card.distribution
+    if known is None or case.model.alignment is None:
+        return None
+    if case.gap_to_training > known.limit or case.reference_gap > LIMITS.ordinary_part_of_limit * known.limit:
+        return reasons.OtherShapeWhenAligned()
+    return None
+
+
+def too_few_events(case: Case) -> SampleReason | None:
+    if case.measurement.parent_events < LIMITS.fewest_events:
+        return reasons.TooFewEvents(case.measurement.parent_events)
+    return None
+
+
+def parent_lost_cells(case: Case) -> SampleReason | None:
+    known = case.card.distribution
+    if known is None or case.card.parent is None:
+        return None
+    share = case.measurement.parent_events / case.sample.event_count
+    if share < LIMITS.least_of_parent_share * known.parent_share:
+        return reasons.ParentLostCells(share, known.parent_share)
+    return None
+
+
+def needs_reference(case: Case) -> SampleReason | None:
+    if case.scope is Scope.WITH_REFERENCE and case.model.alignment is None:
+        return reasons.NeedsReference()
+    return None
+
+
+def another_day(case: Case) -> SampleReason | None:
+    date = case.sample.date
+    if case.scope is not Scope.SAME_RUN or case.model.alignment is not None or not date:
+        return None
+    training_dates = tuple(map(canonical_date, case.card.provenance.dates))
+    if training_dates and date not in training_dates:
+        return reasons.AnotherDay(date, training_dates)
+    if not training_dates and not case.model.was_trained_on(case.sample):
+        return reasons.TrainingDayUnknown(date)
+    return None
+
+
+def reference_from_another_day(case: Case) -> SampleReason | None:
+    alignment = case.model.alignment
+    date = case.sample.date
+    if alignment and alignment.date and date and date != alignment.date:
+        return reasons.ReferenceFromAnotherDay(date, alignment.date)
+    return None
+
+
+def read_as_mixture(case: Case) -> SampleReason | None:
+    if case.estimate and case.estimate.is_mixture:
+        return reasons.ReadAsMixture()
+    return None
+
+
+def same_run_interval(case: Case) -> SampleReason | None:
+    if case.scope is Scope.SAME_RUN:
+        return reasons.SameRunInterval(aligned=case.model.alignment is not None)
+    return None
+
+
+def no_parent(case: Case) -> SampleReason | None:
+    if isinstance(case.parent, AllEvents):
+        return reasons.NoParent()
+    return None
+
+
+def other_parent(case: Case) -> SampleReason | None:
+    counted_in = case.parent.path
+    trained_in = case.card.parent.path if case.card.parent else []
+    if counted_in is not None and counted_in != trained_in:
+        return reasons.OtherParent(tuple(counted_in), tuple(trained_in))
+    return None
+
+
+def aligned(case: Case) -> SampleReason | None:
+    if case.model.alignment:
+        return reasons.Aligned(case.model.alignment.reference)
+    return None
+
+
+def simulated_model(case: Case) -> SampleReason | None:
+    if case.card.provenance.simulated:
+        return reasons.SimulatedModel()
+    return None
+
+
+# They run in this order, and none runs after one that leaves the sample without figures.
+RULES: list[Callable[[Case], SampleReason | None]] = [
+    no_events,
+    other_settings,
+    events_not_finite,
+    empty_parent,
+    unlike_training,
+    model_has_no_viability,
+    other_shape_when_aligned,
+    too_few_events,
+    parent_lost_cells,
+    needs_reference,
+    another_day,
+    reference_from_another_day,
+    read_as_mixture,
+    same_run_interval,
+    no_parent,
+    other_parent,
+    aligned,
+    simulated_model,
+]

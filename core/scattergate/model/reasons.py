@@ -1,0 +1,145 @@
+"""What a sample's checks can find. Each reason has a rule in `checks.py`, and a wording in `report/wording`."""
+
+from enum import Enum, auto
+from typing import ClassVar
+
+from scattergate.model.distribution import Departure
+from scattergate.model.settings import Difference
+from scattergate.reason import Reason
+
+
+class Effect(Enum):
+    """What a reason does to its sample."""
+
+    REMARK = auto()
+    VIABILITY_REMARK = auto()  # Kept only if the sample gets a viability.
+    NO_VIABILITY = auto()
+    UNFAMILIAR = auto()  # No figures, or only a live percent if the caller allows it.
+    REFUSED = auto()
+    SKIPPED = auto()
+    ERROR = auto()
+
+
+class SampleReason(Reason, frozen=True):
+    effect: ClassVar[Effect]
+
+
+class CannotRead(SampleReason, frozen=True):
+    """`message` is the template of the error that stopped this sample."""
+
+    effect = Effect.ERROR
+    message: str
+
+
+class UnusableReference(SampleReason, frozen=True):
+    effect = Effect.ERROR
+    message: str
+
+
+class NoEvents(SampleReason, frozen=True):
+    effect = Effect.ERROR
+    sample: str
+
+
+class OtherSettings(SampleReason, frozen=True):
+    effect = Effect.REFUSED
+    differences: tuple[Difference, ...]
+    from_reference: bool
+
+
+class SlightlyOtherSettings(SampleReason, frozen=True):
+    effect = Effect.REMARK
+    differences: tuple[Difference, ...]
+    from_reference: bool
+
+
+class EventsNotFinite(SampleReason, frozen=True):
+    effect = Effect.REMARK
+    events: int
+
+
+class EmptyParent(SampleReason, frozen=True):
+    effect = Effect.UNFAMILIAR
+
+
+class UnlikeTraining(SampleReason, frozen=True):
+    effect = Effect.UNFAMILIAR
+    departures: tuple[Departure, ...]
+    gated_anyway: bool
+
+
+class ModelHasNoViability(SampleReason, frozen=True):
+    """`explanation` is the text that training stored in the model."""
+
+    effect = Effect.NO_VIABILITY
+    explanation: str
+
+
+class OtherShapeWhenAligned(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+
+
+class TooFewEvents(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+    events: int
+
+
+class ParentLostCells(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+    share: float
+    least_in_training: float
+
+
+class NeedsReference(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+
+
+class AnotherDay(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+    date: str
+    training_dates: tuple[str, ...]
+
+
+class TrainingDayUnknown(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+    date: str
+
+
+class ReferenceFromAnotherDay(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+    date: str
+    reference_date: str
+
+
+class ReadAsMixture(SampleReason, frozen=True):
+    effect = Effect.VIABILITY_REMARK
+
+
+class SameRunInterval(SampleReason, frozen=True):
+    effect = Effect.VIABILITY_REMARK
+    aligned: bool
+
+
+class NoParent(SampleReason, frozen=True):
+    effect = Effect.REMARK
+
+
+class OtherParent(SampleReason, frozen=True):
+    """An empty path is all events."""
+
+    effect = Effect.REMARK
+    counted_in: tuple[str, ...]
+    trained_in: tuple[str, ...]
+
+
+class Aligned(SampleReason, frozen=True):
+    effect = Effect.REMARK
+    reference: str
+
+
+class ScatterNotChecked(SampleReason, frozen=True):
+    effect = Effect.REMARK
+
+
+class SimulatedModel(SampleReason, frozen=True):
+    effect = Effect.REMARK

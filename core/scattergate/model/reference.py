@@ -1,0 +1,67 @@
+"""Aligning a model to a new run by that run's untreated tube."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from scattergate.errors import InputError
+from scattergate.files.sample import Sample
+from scattergate.model.alignment import Alignment
+from scattergate.model.checks import LIMITS, setting_differences
+from scattergate.model.distribution import Distribution, departures_text, medians
+from scattergate.model.measure import measure
+from scattergate.model.parent import Parent
+from scattergate.model.predictor import Predictor
+from scattergate.model.settings import Settings, grave
+
+AnyModel = TypeVar("AnyModel", bound=Predictor)
+
+# No untreated tube has less than this share in the gate, at the settings of training.
+_MOST_LIVE_IF_KILLED = 0.25
+
+
+def aligned_to(model: AnyModel, reference: Sample, parent: Parent, date: str) -> AnyModel:
+    """The model with each channel scaled so that the reference's medians are those of untreated training samples.
+
+    `date` is the one day that the reference speaks for, or else empty.
+    """
+    known = model.card.distribution
+    if known is None:
+        raise InputError("This model does not record its training scatter, so nothing can be aligned to it.")
+    unaligned = replace(model, alignment=None)
+    events = measure(unaligned, reference, parent).events
+    if len(events) < LIMITS.fewest_events:
+        raise InputError(
+            f"The reference {reference.name} has {len(events)} events in the parent. It needs {LIMITS.fewest_events}."
+        )
+    candidates = (known.untreated / medians(events)).astype(np.float32)
+    distances = [known.distance(events * factors) for factors in candidates]
+    factors = candidates[np.argmin(distances)]
+    if min(distances) > known.limit:
+        raise InputError(
+            f"The reference {reference.name} is unlike the untreated training samples even when aligned: "
+            f"{departures_text(known.departures(events * factors, model.channels))}. "
+            "Give an untreated tube of the same cells, or train again."
+        )
+    settings = Settings.of(reference, model.channels)
+    aligned = replace(model, alignment=Alignment(reference.name, factors.tolist(), settings, min(distances), date))
+    _check_not_killed(reference, events, known, unaligned, aligned)
+    return aligned
+
+
+def _check_not_killed(
+    reference: Sample, events: np.ndarray, known: Distribution, unaligned: Predictor, aligned: Predictor
+) -> None:
+    """Aligning to a killed tube would make every dead cell live. It shows only where the tube needs no aligning."""
+    if grave(setting_differences(unaligned, reference)):
+        return
+    if known.distance(events) > LIMITS.ordinary_part_of_limit * known.limit:
+        return
+    live_as_it_is = np.mean(unaligned.predict(events) >= unaligned.threshold)
+    live_when_aligned = np.mean(aligned.predict(events) >= aligned.threshold)
+    if live_as_it_is < min(_MOST_LIVE_IF_KILLED, live_when_aligned / 2):
+        raise InputError(
+            f"The reference {reference.name} looks like a killed sample: {live_as_it_is:.0%} of its events are live. "
+            "Give the run's untreated tube."
+        )

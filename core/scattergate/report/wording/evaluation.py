@@ -1,0 +1,56 @@
+"""The verdict of evaluate."""
+
+from collections.abc import Mapping, Sequence
+
+from scattergate.errors import listed
+from scattergate.model.validation import EventScores
+from scattergate.report.wording.model import scores_text
+from scattergate.stats.counts import Comparison, against_counts
+from scattergate.stats.evaluated import EvaluatedSample
+from scattergate.stats.populations import PopulationTally
+
+# By whether the samples were in training.
+_OPENINGS = {False: "On new samples", True: "On samples that were in training, which flatters the model"}
+
+
+def verdict(samples: Sequence[EvaluatedSample], scores: Mapping[bool, EventScores], labels: str) -> list[str]:
+    """`scores` are by whether their samples were in training, and `labels` says what they were scored against."""
+    lines = []
+    for in_training, opening in _OPENINGS.items():
+        if in_training in scores:
+            figures = scores_text(scores[in_training], "F1", scores[in_training].f1)
+            lines.append(f"{opening}, event by event against {labels}: {figures}.")
+        group = [sample for sample in samples if sample.in_training == in_training]
+        treated = [sample for sample in group if not sample.entry.control]
+        controls = [sample for sample in group if sample.entry.control]
+        lines += _against_counts(treated, f"{opening}, treated samples")
+        lines += _against_counts(controls, f"{opening}, controls")
+    left_out = [sample.result.name for sample in samples if not sample.result.is_gated]
+    if left_out:
+        lines.append(
+            f"{len(left_out)} of {len(samples)} samples failed the checks and are not scored: {listed(left_out, 5)}."
+        )
+    return lines
+
+
+def populations_not_reproduced(tallies: Sequence[PopulationTally]) -> list[str]:
+    names = dict.fromkeys(tally.name for tally in tallies if not tally.is_reproduced)
+    if not names:
+        return []
+    return [f"These populations cannot be reproduced as the workspace has them, and are left empty: {listed(names)}."]
+
+
+def _against_counts(samples: Sequence[EvaluatedSample], opening: str) -> list[str]:
+    agreement = against_counts(
+        Comparison(sample.entry.cfu, sample.result.live_percent, sample.result.viability) for sample in samples
+    )
+    if agreement.live.error is None:
+        return []
+    line = f"{opening}: live percent is {agreement.live.error:g} points from the plate count on average."
+    viability = agreement.viability
+    if viability.error is not None:
+        line += (
+            f" Viability is {viability.error:g} points off, and its interval holds the count in "
+            f"{viability.covered} of {viability.samples}."
+        )
+    return [line]

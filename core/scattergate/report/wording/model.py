@@ -1,0 +1,149 @@
+"""A model in plain words: the same for train, inspect and the report."""
+
+from scattergate.model.card import Card, Method
+from scattergate.model.predictor import Predictor
+from scattergate.model.validation import Agreement, EventScores, GroupAgreement, HeldOut, Validation
+from scattergate.model.viability import Curve, Scope, Target
+from scattergate.report.wording.samples import NO_PARENT, counted
+
+_HELD_OUT = {
+    HeldOut.BATCH: "each batch held out in turn",
+    HeldOut.SAMPLE: "whole samples held out",
+    HeldOut.EVENTS: "stratified event folds, which show nothing of other samples or days",
+}
+_TARGETS = {Target.PLATE_COUNT: "a plate count", Target.STAIN: "the stain"}
+_SCOPES = {
+    Scope.SAME_RUN: "The interval holds for the same run only. Another day gets a viability only with a reference.",
+    Scope.WITH_REFERENCE: "It was validated on aligned batches, so every run needs a reference to get a viability.",
+}
+_WEAK_AUC = 0.8
+_WIDE_INTERVAL = 50
+
+
+def describe(model: Predictor) -> list[str]:
+    """The verdict first, then the evidence and the limits."""
+    card = model.card
+    lines = []
+    if card.provenance.simulated:
+        lines.append("This model was trained on simulated data. Its figures say nothing of real cells.")
+    if card.viability:
+        lines.append(f"This model gates live cells, and estimates what {_TARGETS[card.viability.target]} would give.")
+    else:
+        lines.append(f"This model gates live cells, but gives no viability: {card.withheld or 'it has no curve.'}")
+    lines += _evidence(card.validation)
+    if card.viability and card.viability.scope in _SCOPES:
+        lines.append(_SCOPES[card.viability.scope])
+    lines.append(f"It reads {', '.join(card.channels)}, and calls an event live from P_live {card.threshold:.3g}.")
+    if card.parent:
+        lines.append(f"It reports on the parent {card.parent}.")
+    else:
+        lines.append(NO_PARENT)
+    return lines
+
+
+def methods(model: Predictor) -> str:
+    """A paragraph for a paper."""
+    card = model.card
+    population = f"within the population {card.parent}" if card.parent else "among all recorded events"
+    sentences = [
+        f"Live cells were gated from light scatter ({', '.join(card.channels)}) with scattergate "
+        f"{card.provenance.version}, {population}.",
+        _how_it_was_fitted(card),
+        _what_it_was_fitted_on(card),
+        f"Events with a live probability of at least {card.threshold:.3g} were counted as live.",
+    ]
+    if card.viability:
+        sentences.append(_how_viability_is_estimated(card.viability))
+    if model.alignment:
+        sentences.append(
+            "Each scatter channel was scaled so that the run's untreated tube matched the training samples."
+        )
+    sentences += _evidence(card.validation)
+    return " ".join(filter(None, sentences))
+
+
+def scores_text(scores: EventScores, last_name: str, last_score: float | None) -> str:
+    """AUC, precision and recall, and one more score. Any that could not be computed is left out."""
+    named = {"AUC": scores.auc, "live precision": scores.precision, "recall": scores.recall, last_name: last_score}
+    return ", ".join(f"{name} {score:.3f}" for name, score in named.items() if score is not None)
+
+
+def _evidence(validation: Validation) -> list[str]:
+    if validation.held_out is None:
+        return []
+    how = _HELD_OUT[validation.held_out]
+    lines = []
+    if validation.scores:
+        scores = validation.scores
+        lines.append(f"Against {validation.labels}, with {how}: {scores_text(scores, 'accuracy', scores.accuracy)}.")
+        if scores.auc is not None and scores.auc < _WEAK_AUC:
+            lines.append("That is a weak gate: scatter is not enough to pick out single live cells here.")
+    against_stain = _viability_agreement(validation.viability, "the stain")
+    if against_stain and validation.held_out is not HeldOut.EVENTS:
+        lines.append(f"On the held-out samples, {against_stain}.")
+    if validation.treated:
+        lines += _against_counts(validation.treated, f"On treated samples, with {how}")
+        if (validation.treated.viability.width or 0) > _WIDE_INTERVAL:
+            lines.append("Intervals that wide tell high from low viability, and little more.")
+    if validation.controls:
+        lines += _against_counts(validation.controls, f"On controls, which are easy, with {how}")
+    return lines
+
+
+def _against_counts(group: GroupAgreement, opening: str) -> list[str]:
+    if group.live.error is None:
+        return []
+    live_error = f"was {group.live.error:g} points from the count"
+    viability = _viability_agreement(group.viability, "the plate count")
+    if viability:
+        return [f"{opening}, {viability}. Live percent {live_error}."]
+    return [f"{opening}, live percent {live_error}."]
+
+
+def _viability_agreement(agreement: Agreement | None, truth: str) -> str:
+    if agreement is None or agreement.error is None or agreement.width is None:
+        return ""
+    return (
+        f"viability was {agreement.error:g} points from {truth} on average. Its 90% intervals were "
+        f"{agreement.width:.0f} points wide, and held {agreement.covered} of {agreement.samples}"
+    )
+
+
+def _how_it_was_fitted(card: Card) -> str:
+    forest = "Following Eslami et al. (Sci Rep 14:23581, 2024), a random forest was trained on live and killed controls"
+    following_li = "Following Li et al. (npj Syst Biol Appl 7:23, 2021),"
+    on_labels = f"was trained on events labelled by {card.validation.labels}."
+    match card.provenance.known_method:
+        case Method.STAGE_1:
+            return f"{forest}."
+        case Method.TWO_STAGE if card.validation.cfu_weight:
+            return (
+                f"{forest}, and a neural network on the forest's labels with a term that pulls each sample towards "
+                "its plate count."
+            )
+        case Method.TWO_STAGE:
+            return f"{forest}, and a neural network on the forest's labels."
+        case Method.LABELS:
+            return f"{following_li} a neural network {on_labels}"
+        case Method.SCREEN:
+            return f"{following_li} the best model of a cross-validated screen, {card.provenance.winner}, {on_labels}"
+    return ""
+
+
+def _what_it_was_fitted_on(card: Card) -> str:
+    validation = card.validation
+    if not validation.samples or not validation.batches:
+        return ""
+    noun = "simulated sample" if card.provenance.simulated else "sample"
+    samples = counted(validation.samples, noun, f"{noun}s")
+    batches = counted(validation.batches, "batch", "batches")
+    return f"Training used {samples} in {batches}, with seed {card.provenance.seed}."
+
+
+def _how_viability_is_estimated(curve: Curve) -> str:
+    fitted_to = "plate counts" if curve.target is Target.PLATE_COUNT else "the labels"
+    limit = " (same run only)" if curve.scope is Scope.SAME_RUN else ""
+    return (
+        "Viability was estimated from each sample's mean live probability through a monotone curve fitted to "
+        f"{fitted_to}, with 90% intervals from held-out errors{limit}."
+    )

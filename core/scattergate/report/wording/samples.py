@@ -1,0 +1,132 @@
+"""What the checks of a sample found."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from scattergate.interface import Option
+from scattergate.model import reasons
+from scattergate.model.distribution import departures_text
+from scattergate.model.reasons import Effect, SampleReason
+from scattergate.model.result import SampleResult, Status
+from scattergate.model.settings import differences_text
+
+NO_PARENT = "No parent gate: debris and doublets are counted."
+
+
+def sample_reason(reason: SampleReason) -> str:
+    """A reason that withholds viability is worded to follow "No viability: ". Any other stands alone."""
+    match reason:
+        case reasons.CannotRead():
+            return reason.message
+        case reasons.UnusableReference():
+            return f"Its batch cannot be aligned. {reason.message}"
+        case reasons.NoEvents():
+            return f"{reason.sample} has no events. Acquire the sample again."
+        case reasons.OtherSettings():
+            return (
+                f"Other settings: {_differences(reason)}. "
+                f"Use the same settings, or align this run by its untreated tube with {Option.REFERENCE}."
+            )
+        case reasons.SlightlyOtherSettings():
+            return f"Settings differ: {_differences(reason)}."
+        case reasons.EventsNotFinite():
+            return f"{reason.events:,} events with NaN or infinite scatter are left out."
+        case reasons.EmptyParent():
+            return "No usable event lies in the parent. Check the sample and its gates."
+        case reasons.UnlikeTraining():
+            return _unlike_training(reason)
+        case reasons.ModelHasNoViability():
+            return reason.explanation or "this model has no viability curve."
+        case reasons.OtherShapeWhenAligned():
+            return "even when aligned, this run's scatter has another shape than in training. Train at its settings."
+        case reasons.TooFewEvents():
+            return f"{reason.events} events are too few, and live_percent is rough. Acquire more."
+        case reasons.ParentLostCells():
+            return (
+                f"the parent keeps {reason.share:.0%} of events, against at least {reason.least_in_training:.0%} in "
+                "training. Lysed cells leave the denominator, so live_percent may be too high."
+            )
+        case reasons.NeedsReference():
+            return f"this model was validated on aligned runs. Give this run's untreated tube to {Option.REFERENCE}."
+        case reasons.AnotherDay():
+            return (
+                f"the curve holds for the same run only ({', '.join(reason.training_dates)}), and this sample is from "
+                f"{reason.date}. Give that day's untreated tube to {Option.REFERENCE}, or train on several days."
+            )
+        case reasons.TrainingDayUnknown():
+            return (
+                f"the curve holds for the same run only, and the model does not record whether that was {reason.date}, "
+                f"the day of this sample. Give that day's untreated tube to {Option.REFERENCE}, or train again."
+            )
+        case reasons.ReferenceFromAnotherDay():
+            return (
+                f"the reference is from {reason.reference_date}, and this sample from {reason.date}. Give each day its "
+                "own reference. If they are one run, list them as one batch in a sheet, and mark the reference there."
+            )
+        case reasons.ReadAsMixture():
+            return "Looks like a mixture of healthy and killed cultures, and is read as one."
+        case reasons.SameRunInterval(aligned=True):
+            return "Interval: same run only, even with a reference; it does not cover day effects."
+        case reasons.SameRunInterval():
+            return "Interval: same run only; it does not cover day effects."
+        case reasons.NoParent():
+            return NO_PARENT
+        case reasons.OtherParent():
+            return f"Counted in {_population(reason.counted_in)}, but trained in {_population(reason.trained_in)}."
+        case reasons.Aligned():
+            return f"Aligned to {reason.reference}."
+        case reasons.ScatterNotChecked():
+            return "The model records no training scatter to check the sample against."
+        case reasons.SimulatedModel():
+            return "The model was trained on simulated data."
+    raise TypeError(f"{reason.code} has no wording.")
+
+
+def sample_note(result: SampleResult, wording: Callable[[SampleReason], str] = sample_reason) -> str:
+    """The `note` of summary.csv: the checks, then why there is no viability, then the context."""
+    checks = []
+    doubts = []
+    context = []
+    if result.is_gated and result.status is Status.UNFAMILIAR:
+        doubts.append("the sample is unfamiliar.")
+    for reason in result.reasons:
+        if reason.effect is Effect.NO_VIABILITY:
+            doubts.append(wording(reason))
+        elif reason.effect in (Effect.REMARK, Effect.VIABILITY_REMARK):
+            context.append(wording(reason))
+        else:
+            checks.append(wording(reason))
+    if doubts:
+        checks.append("No viability: " + " Also, ".join(doubts))
+    return " ".join(checks + context)
+
+
+def tally(results: Sequence[SampleResult]) -> str:
+    statuses = Counter(result.status for result in results)
+    counts = ", ".join(f"{statuses[status]} {status}" for status in Status if statuses[status])
+    with_viability = sum(result.viability is not None for result in results)
+    return f"{counted(len(results), 'sample', 'samples')}: {counts}. {with_viability} with a viability."
+
+
+def counted(count: int, one: str, several: str) -> str:
+    noun = one if count == 1 else several
+    return f"{count} {noun}"
+
+
+def _differences(reason: reasons.OtherSettings | reasons.SlightlyOtherSettings) -> str:
+    origin = "in the reference" if reason.from_reference else "in training"
+    return differences_text(reason.differences, origin)
+
+
+def _unlike_training(reason: reasons.UnlikeTraining) -> str:
+    finding = f"Unlike any training sample or mixture of them: {departures_text(reason.departures)}."
+    if reason.gated_anyway:
+        return finding
+    return (
+        f"{finding} Train on such samples, align with {Option.REFERENCE}, "
+        f"or gate it anyway with {Option.ALLOW_UNFAMILIAR}."
+    )
+
+
+def _population(path: Sequence[str]) -> str:
+    return "/".join(path) or "all events"

@@ -1,0 +1,122 @@
+"""The numbers that training was tuned to, each with its reason."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class NetworkTuning:
+    # With one cycle of the rate, a few hundred steps at this peak reach what thirty epochs at 0.001 do.
+    peak_rate: float = 0.03
+    rising_share: float = 0.2
+    # Width is area over height on BD instruments, so the covariance is singular without a ridge.
+    ridge: float = 0.03
+    # A channel that hardly varies, in log units, would otherwise have its noise scaled up.
+    least_spread: float = 0.02
+    # Enough to fix a floor and a covariance.
+    preprocessing_events: int = 50_000
+
+
+@dataclass(frozen=True)
+class TwoStageTuning:
+    # As accurate on held-out days as the paper's 361 trees on all events. The leaf size is the paper's.
+    trees: int = 32
+    leaf_events: int = 13
+    forest_events: int = 20_000
+    # Weak labels hold no detail that a larger network could use, and this one runs a quarter faster than 32-16.
+    hidden: tuple[int, ...] = (16, 16)
+    steps: int = 400
+    # Every sample is in every step, with enough events for its mean to say something.
+    pool_events: int = 100_000
+    least_pool_events: int = 512
+    step_events: int = 4_096
+    least_step_events: int = 32
+    # The first weight is used that keeps this share of the separation that Stage 1 gave the controls.
+    cfu_weights: tuple[float, ...] = (10.0, 1.0, 0.0)
+    least_separation: float = 0.7
+    # Pipetting and plating leave a count this many points off, however many colonies there are.
+    count_floor: float = 10.0
+    # What an ordinary day does to a detector's gain, and flow rate to areas and widths, in log units.
+    gain_drift: float = 0.04
+    shape_drift: float = 0.015
+
+
+@dataclass(frozen=True)
+class LabelledTuning:
+    # The size and the decay were chosen by cross-validation on the HCT116 training file.
+    hidden: tuple[int, ...] = (32, 16)
+    decay: float = 6e-4
+    steps: int = 800
+    step_events: int = 1_024
+    # The steps see no more than about this many events of a class.
+    class_events: int = 60_000
+    # Fully balanced, the rare middle one of three classes is called far too often.
+    log_prior_given_back: float = 2 / 3
+    # Fewer events neither teach a class nor measure a precision.
+    fewest_in_class: int = 30
+
+
+@dataclass(frozen=True)
+class CountCurveTuning:
+    # The interval's shape, whose size the held-out errors then set: a day moves the mean probability by about this
+    # share of the controls' distance, and a plate adds noise that grows with the count.
+    day_shift: float = 0.03
+    noise_at_zero: float = 0.05
+    noise_at_full: float = 0.12
+    # How far a sample may lie from the counted ones, as a share of their range, before the curve is no guide.
+    guide_margin: float = 0.2
+    # No plate is read more exactly than this.
+    least_half_width: float = 0.02
+    # A curve has two free parameters.
+    fewest_plates: int = 3
+    # Enough for a mean probability that is good to a few thousandths.
+    events: int = 20_000
+
+
+@dataclass(frozen=True)
+class StainCurveTuning:
+    # The line's errors are divided by the gap between the classes' mean probabilities. Below this, they swamp it.
+    least_gap: float = 0.1
+    # A class's mean in a group of fewer events is mostly chance.
+    fewest_in_group: int = 20
+    # A few samples, or the folds of one, can agree by chance far better than stained samples do.
+    sample_spread: float = 0.04
+    # A class that lies in one group alone shows nothing of how it varies, so this wide margin stands in.
+    unknown_spread: float = 0.1
+
+
+@dataclass(frozen=True)
+class ValidationTuning:
+    # Each fold is a whole fit, so more batches than this share folds.
+    most_folds: int = 24
+    # Within one batch, each fold must leave counts over the whole range of the curve.
+    control_folds: int = 6
+    label_folds: int = 5
+    # Fewer held-out counts of treated samples can agree with a curve by chance.
+    fewest_counts: int = 4
+    # The share of the error of guessing the mean count that a curve must stay under. Shuffled counts do not.
+    clearly_better: float = 0.7
+    # Controls that a forest parts less well than this are no controls.
+    lowest_control_auc: float = 0.6
+
+
+@dataclass(frozen=True)
+class FamiliarityTuning:
+    # An ordinary new day differs by up to a fifth of its events.
+    least_limit: float = 0.25
+    # Batches that differ more in training raise the limit to this multiple of their largest gap, but no further than
+    # the most.
+    batch_gap_multiple: float = 1.5
+    most_limit: float = 0.35
+    # These keep the model file small and the check quick.
+    levels: int = 20
+    events: int = 20_000
+    most_reference_targets: int = 24
+
+
+NETWORK = NetworkTuning()
+TWO_STAGE = TwoStageTuning()
+LABELLED = LabelledTuning()
+COUNT_CURVE = CountCurveTuning()
+STAIN_CURVE = StainCurveTuning()
+VALIDATION = ValidationTuning()
+FAMILIARITY = FamiliarityTuning()

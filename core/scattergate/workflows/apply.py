@@ -1,0 +1,192 @@
+"""apply: each sample's live percent and viability."""
+
+from concurrent.futures import Executor
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+import msgspec
+
+from scattergate.errors import InputError
+from scattergate.extras import require
+from scattergate.files.folder import JOURNAL
+from scattergate.files.inputs import Inputs, output_stems, read_inputs
+from scattergate.files.output import PathLike, csv_bytes
+from scattergate.files.record import Origin, checksum_of
+from scattergate.interface import Interface, Option
+from scattergate.model.parent import MaskFunction, Parent, as_parent
+from scattergate.model.predictor import Predictor
+from scattergate.progress import Progress, cancellable, quiet
+from scattergate.report.summary import Summary, SummaryRow
+from scattergate.report.wording.inputs import input_note
+from scattergate.version import VERSION
+from scattergate.workflows.gating import AppliedSample, EventFiles, Piece, do_pieces, pieces_of
+from scattergate.workflows.journal import FinishedEntry, Journal
+from scattergate.workflows.run import plan_tasks, with_reference
+from scattergate.workflows.saving import Sources, model_options, save_run
+
+SUMMARY = "summary.csv"
+REPORT = "report.html"
+
+
+class ApplyResult(list[SummaryRow]):
+    """The rows of summary.csv, in the order of the inputs.
+
+    Attributes:
+        notes: What there is to say about the inputs.
+        files: What was written, if `apply` was given `out`.
+    """
+
+    def __init__(self, model: Predictor, samples: list[AppliedSample], notes: list[str], origin: Origin) -> None:
+        super().__init__(sample.row for sample in samples)
+        self.notes = notes
+        self.files: list[Path] = []
+        self._model = model
+        self._samples = samples
+        self._origin = origin
+
+    def save(self, folder: PathLike, *, report: bool = False, force: bool = False) -> list[Path]:
+        """Writes summary.csv, and returns the files written.
+
+        Args:
+            folder: The output folder.
+            report: Whether to write report.html too. A few of the samples are read again for its plots.
+            force: Whether an earlier run in the folder may be replaced.
+        """
+        return save_run(folder, self._contents(report), self._origin_with(report), force)
+
+    def _origin_with(self, report: bool) -> Origin:
+        return msgspec.structs.replace(self._origin, options={**self._origin.options, "report": bool(report)})
+
+    def _contents(self, report: bool) -> dict[str, bytes]:
+        contents = {SUMMARY: csv_bytes([sample.row for sample in self._samples])}
+        if report:
+            require("report", str(Option.REPORT))
+            from scattergate.workflows.apply_report import apply_report
+
+            contents[REPORT] = apply_report(self._model, self._samples, self.notes)
+        return contents
+
+
+def apply(
+    model: Predictor | PathLike,
+    inputs: Any,
+    *,
+    parent: MaskFunction | None = None,
+    reference: Any = None,
+    allow_unfamiliar: bool = False,
+    out: PathLike | None = None,
+    fcs: bool = False,
+    clr: bool = False,
+    report: bool = False,
+    force: bool = False,
+    executor: Executor | None = None,
+    progress: Progress = quiet,
+    cancel: Event | None = None,
+    interface: Interface = Interface.PYTHON,
+) -> ApplyResult:
+    """Checks and gates each sample. One that cannot be read gets the status `error`, and the others go on.
+
+    Args:
+        model: A model, or the path of its file.
+        inputs: FCS files, folders, sheets, event tables, DataFrames or `flowkit.Sample`s.
+        parent: The population to report on. A model that was trained in one needs it.
+        reference: The run's untreated tube, to align it by.
+        allow_unfamiliar: Whether unfamiliar samples get a live percent.
+        out: A folder to write summary.csv to. A run that is stopped then goes on where it was when it is repeated.
+        fcs: Whether to write a copy of each file with P_live appended. It needs `out`, as do the next two.
+        clr: Whether to write each event's class probabilities.
+        report: Whether to write report.html.
+        force: Whether an earlier run in `out` may be replaced.
+        executor: Where the files are processed. The default is a thread on each core.
+        progress: Is handed each series of steps.
+        cancel: Once it is set, the work stops with `CancelledError`.
+        interface: Whose options the notes name.
+    """
+    if out is None and (fcs or clr or report):
+        raise InputError("fcs=, clr= and report= write files, so they need out=. Name a folder.")
+    if report:
+        require("report", str(Option.REPORT))
+    predictor = Predictor.of(model)
+    population = as_parent(parent)
+    samples = read_inputs(inputs)
+    predictor = with_reference(predictor, reference, samples, population)
+    job = _Job(predictor, samples, population, allow_unfamiliar, EventFiles(bool(fcs), bool(clr)), interface)
+    watched = cancellable(progress, cancel)
+    if out is None:
+        pieces = job.pieces(Path())
+        return job.result(pieces, do_pieces(pieces, executor, watched, journal=None))
+    return _apply_into_folder(job, out, report, force, executor, watched)
+
+
+class _Job:
+    """One call of apply, apart from where its files go and where its work is done."""
+
+    def __init__(
+        self,
+        model: Predictor,
+        inputs: Inputs,
+        parent: Parent,
+        allow_unfamiliar: bool,
+        files: EventFiles,
+        interface: Interface,
+    ) -> None:
+        self._model = model
+        self._inputs = inputs
+        self._parent = parent
+        self._allow_unfamiliar = allow_unfamiliar
+        self._files = files
+        self._interface = interface
+        self._options = {**model_options(model, parent, allow_unfamiliar, inputs), "fcs": files.fcs, "clr": files.clr}
+        self._stems = output_stems(inputs.entries) if files.fcs or files.clr else [Path()] * len(inputs.entries)
+        self.sources = Sources(inputs, [*model.files, *parent.files])
+
+    @property
+    def resume_key(self) -> str | None:
+        """None where the parent is a function, which may have been changed since the last time."""
+        if self._parent.identity is None:
+            return None
+        return checksum_of(ascii((VERSION, self._options, self._parent.identity)).encode())[:16]
+
+    def expected_outputs(self) -> list[str]:
+        """Those of a plate file are known only once it is opened, and are checked at the end."""
+        names = []
+        for stem in dict.fromkeys(self._stems):
+            names += self._files.names(stem)
+        return names
+
+    def pieces(self, staged: Path) -> list[Piece]:
+        tasks = plan_tasks(self._model, self._inputs.entries, self._parent, self._allow_unfamiliar)
+        return pieces_of(tasks, self._stems, EventFiles(self._files.fcs, self._files.clr, staged))
+
+    def result(self, pieces: list[Piece], finished: list[FinishedEntry]) -> ApplyResult:
+        summary = Summary(self._model.classes, self._inputs.entries, self._interface)
+        samples = []
+        checksums = {}
+        for piece, done in zip(pieces, finished, strict=True):
+            if piece.file_to_checksum:
+                checksums[piece.file_to_checksum] = done.checksum
+            for result, well in zip(done.results, done.wells, strict=True):
+                samples.append(AppliedSample(piece.task, summary.row(result, piece.task.entry), well))
+        origin = self.sources.origin("apply", self._options, [sample.row.result for sample in samples], checksums)
+        notes = [self._interface.spell(input_note(note)) for note in self._inputs.notes]
+        return ApplyResult(self._model, samples, notes, origin)
+
+
+def _apply_into_folder(
+    job: _Job, out: PathLike, report: bool, force: bool, executor: Executor | None, progress: Progress
+) -> ApplyResult:
+    tables = [SUMMARY, REPORT] if report else [SUMMARY]
+    folder = job.sources.checked_folder(out, force, [*tables, *job.expected_outputs()])
+    resume_key = job.resume_key
+    with folder.staging(resume_key) as stage:
+        journal = Journal(folder.path / JOURNAL, stage.new, resume_key) if resume_key else None
+        pieces = job.pieces(stage.new)
+        finished = do_pieces(pieces, executor, progress, journal)
+        result = job.result(pieces, finished)
+        stage.write(result._contents(report))
+        outputs = list(tables)
+        for entry in finished:
+            outputs += entry.outputs
+        result.files = folder.commit(stage, outputs, result._origin_with(report))
+    return result

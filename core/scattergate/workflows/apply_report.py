@@ -1,0 +1,39 @@
+"""The report of apply. It needs the [report] extra."""
+
+from collections.abc import Sequence
+
+from scattergate.model.measure import measure
+from scattergate.model.predictor import Predictor
+from scattergate.report.findings import Cloud, Findings, ShownSample, shown_clouds, spread_over
+from scattergate.report.page import render
+from scattergate.report.wording.model import describe
+from scattergate.report.wording.samples import tally
+from scattergate.workflows.gating import AppliedSample
+
+
+def apply_report(model: Predictor, samples: Sequence[AppliedSample], notes: list[str]) -> bytes:
+    gated = [sample for sample in samples if sample.row.result.is_gated]
+    gated.sort(key=lambda sample: sample.row.live_percent or 0)
+    clouds = []
+    for sample in spread_over(gated):
+        clouds += _read_again(sample)
+    findings = Findings(
+        title="Results",
+        model=model,
+        verdict=[tally([sample.row.result for sample in samples]), *describe(model)],
+        notes=notes,
+        samples=[ShownSample.of(sample.row, sample.task.entry, sample.well) for sample in samples],
+        clouds=shown_clouds(clouds),
+    )
+    return render(findings)
+
+
+def _read_again(applied: AppliedSample) -> list[Cloud]:
+    """The workers keep no events, so those of the few samples that are plotted are read here."""
+    task = applied.task
+    clouds = []
+    for sample in task.entry.open():
+        if sample.name == applied.row.result.name:
+            measurement = measure(task.model, sample, task.parent)
+            clouds.append(Cloud(sample.name, measurement.events, measurement.p_live))
+    return clouds

@@ -1,0 +1,121 @@
+"""The work of apply, shared out over any executor."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from scattergate.files.record import input_checksum
+from scattergate.files.sample import Sample
+from scattergate.model.annotate import annotated_copy, write_classes
+from scattergate.model.runtime import cores
+from scattergate.progress import Progress
+from scattergate.report.summary import SummaryRow
+from scattergate.workflows.event_files import annotated_name, clr_name
+from scattergate.workflows.journal import FinishedEntry, Journal
+from scattergate.workflows.run import Task, assess_task
+
+
+@dataclass(frozen=True)
+class EventFiles:
+    """Which files are written for each gated sample, and the folder that they are staged in."""
+
+    fcs: bool = False
+    clr: bool = False
+    folder: Path = Path()
+
+    def names(self, stem: Path, sample: Sample | None = None) -> list[str]:
+        names = []
+        if self.fcs:
+            names.append(annotated_name(stem, sample))
+        if self.clr:
+            names.append(clr_name(stem, sample))
+        return names
+
+    def write(self, task: Task, sample: Sample, stem: Path) -> list[str]:
+        if self.fcs:
+            annotated_copy(task.model, sample).write(self.folder / annotated_name(stem, sample))
+        if self.clr:
+            write_classes(task.model, sample, task.parent, self.folder / clr_name(stem, sample))
+        return self.names(stem, sample)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One worker's share of the work. `file_to_checksum` is None where another piece has the same file."""
+
+    task: Task
+    stem: Path
+    files: EventFiles
+    file_to_checksum: Path | None
+
+
+@dataclass(frozen=True)
+class AppliedSample:
+    """A row of the summary, with where it came from. `well` is the file's own."""
+
+    task: Task
+    row: SummaryRow
+    well: str
+
+
+def pieces_of(tasks: Sequence[Task], stems: Sequence[Path], files: EventFiles) -> list[Piece]:
+    pieces = []
+    seen: set[Path] = set()
+    for task, stem in zip(tasks, stems, strict=True):
+        source = task.entry.source
+        if isinstance(source, Path) and source not in seen:
+            seen.add(source)
+            pieces.append(Piece(task, stem, files, source))
+        else:
+            pieces.append(Piece(task, stem, files, None))
+    return pieces
+
+
+def do_piece(piece: Piece) -> FinishedEntry:
+    """This is all that a worker runs. It takes the checksum too, while the file is in its memory's cache."""
+
+    def write_event_files(task: Task, sample: Sample) -> list[str]:
+        return piece.files.write(task, sample, piece.stem)
+
+    assessed = assess_task(piece.task, write_event_files)
+    outputs = []
+    for item in assessed:
+        outputs += item.product or []
+    checksum = input_checksum(piece.file_to_checksum) if piece.file_to_checksum else None
+    return FinishedEntry([item.result for item in assessed], [item.well for item in assessed], outputs, checksum)
+
+
+def do_pieces(
+    pieces: Sequence[Piece], executor: Executor | None, progress: Progress, journal: Journal | None
+) -> list[FinishedEntry]:
+    """In the order of the pieces, however the work was shared out."""
+    finished: dict[int, FinishedEntry] = {}
+    keys: dict[int, str | None] = {}
+    if journal:
+        for position, piece in enumerate(pieces):
+            keys[position] = journal.key(piece.task, piece.stem, piece.file_to_checksum)
+            earlier = journal.finished(keys[position])
+            if earlier:
+                finished[position] = earlier
+
+    positions: dict[Future[FinishedEntry], int] = {}
+    with ExitStack() as stack:
+        pool = executor or stack.enter_context(ThreadPoolExecutor(cores()))
+        stack.callback(_stop, positions)
+        for position, piece in enumerate(pieces):
+            if position not in finished:
+                positions[pool.submit(do_piece, piece)] = position
+        for future in progress(as_completed(positions), len(positions), "Gating"):
+            position = positions[future]
+            finished[position] = future.result()
+            if journal:
+                journal.add(keys[position], finished[position])
+    return [finished[position] for position in range(len(pieces))]
+
+
+def _stop(futures: dict[Future[FinishedEntry], int]) -> None:
+    """No worker may still be writing when a failed run's files are cleared away."""
+    running = [future for future in futures if not future.cancel()]
+    wait(running)

@@ -1,0 +1,140 @@
+"""The loop that every workflow shares: align each batch, open each entry, and assess each of its samples."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from scattergate.errors import InputError, ScattergateError
+from scattergate.files.entry import Entry
+from scattergate.files.inputs import Inputs, open_sample, read_inputs
+from scattergate.files.references import references_by_batch
+from scattergate.files.sample import Sample
+from scattergate.interface import Option
+from scattergate.model.assess import assess
+from scattergate.model.parent import AllEvents, Parent
+from scattergate.model.predictor import Predictor
+from scattergate.model.reasons import CannotRead, SampleReason, UnusableReference
+from scattergate.model.reference import AnyModel, aligned_to
+from scattergate.model.result import SampleResult
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Task:
+    """One entry with all that is needed to assess it, here or in another process.
+
+    `model` is aligned to the entry's batch. `obstacle` is set if that batch's reference cannot be used.
+    """
+
+    entry: Entry
+    model: Predictor
+    parent: Parent
+    allow_unfamiliar: bool
+    obstacle: SampleReason | None = None
+
+
+@dataclass(frozen=True)
+class Assessed(Generic[T]):
+    """`sample` is None if the entry could not be opened. `product` is what the workflow made of a gated sample."""
+
+    task: Task
+    result: SampleResult
+    sample: Sample | None = None
+    product: T | None = None
+
+    @property
+    def well(self) -> str:
+        return self.sample.well if self.sample else ""
+
+
+def require_parent(model: Predictor, parent: Parent) -> None:
+    if model.card.parent and isinstance(parent, AllEvents):
+        raise InputError(
+            f"This model was trained inside the parent {model.card.parent}, and reports on that population. Pass "
+            "parent=scattergate_flowkit.stored_parent(model), or parent=scattergate_flowkit.drawn_gate(file, name)."
+        )
+
+
+def aligned_by_tube(model: AnyModel, reference: Any, parent: Parent, scale_values: bool = False) -> AnyModel:
+    """The model for the day of a reference that the caller names."""
+    require_parent(model, parent)
+    inputs = read_inputs(reference, scale_values=scale_values)
+    sample = open_sample(inputs)
+    aligned = aligned_to(model, sample, parent, sample.date)
+    return replace(aligned, files=(*model.files, *inputs.paths))
+
+
+def with_reference(model: AnyModel, reference: Any, inputs: Inputs, parent: Parent) -> AnyModel:
+    """For a workflow's `reference` option, which may be None."""
+    if reference is None:
+        return model
+    if any(entry.reference for entry in inputs.entries):
+        raise InputError(
+            f"The sheet marks its own references, and {Option.REFERENCE} names another. Use one or the other."
+        )
+    return aligned_by_tube(model, reference, parent, inputs.entries[0].scale_values)
+
+
+def plan_tasks(model: Predictor, entries: Sequence[Entry], parent: Parent, allow_unfamiliar: bool) -> list[Task]:
+    require_parent(model, parent)
+    models: dict[str, Predictor] = {}
+    obstacles: dict[str, SampleReason] = {}
+    for batch, reference in references_by_batch(entries).items():
+        try:
+            sample = reference.open_one()
+            # A batch that the sheet names is one run, even if it went on past midnight.
+            date = "" if batch and not reference.batch_from_date else sample.date
+            models[batch] = aligned_to(model, sample, parent, date)
+        except InputError as error:
+            obstacles[batch] = UnusableReference(error.template)
+    tasks = []
+    for entry in entries:
+        tasks.append(Task(entry, models.get(entry.batch, model), parent, allow_unfamiliar, obstacles.get(entry.batch)))
+    return tasks
+
+
+def assess_task(
+    task: Task,
+    make: Callable[[Task, Sample], T] | None = None,
+    reason_to_skip: Callable[[Sample], SampleReason | None] | None = None,
+) -> list[Assessed[T]]:
+    """A result for each sample of the entry. An error becomes that sample's result, and stops no other.
+
+    Args:
+        task: The entry.
+        make: The workflow's own work on each sample that is gated.
+        reason_to_skip: Asked before a sample is assessed.
+    """
+    if task.obstacle:
+        return [Assessed(task, SampleResult(task.entry.name, (task.obstacle,)))]
+    try:
+        samples = task.entry.open()
+    except ScattergateError as error:
+        return [Assessed(task, _failed(task.entry.name, error))]
+    assessed = []
+    for sample in samples:
+        try:
+            assessed.append(_assess_sample(task, sample, make, reason_to_skip))
+        except ScattergateError as error:
+            assessed.append(Assessed(task, _failed(sample.name, error), sample))
+    return assessed
+
+
+def _assess_sample(
+    task: Task,
+    sample: Sample,
+    make: Callable[[Task, Sample], T] | None,
+    reason_to_skip: Callable[[Sample], SampleReason | None] | None,
+) -> Assessed[T]:
+    skipped_for = reason_to_skip(sample) if reason_to_skip else None
+    if skipped_for:
+        return Assessed(task, SampleResult(sample.name, (skipped_for,)), sample)
+    result = assess(task.model, sample, task.parent, task.allow_unfamiliar)
+    if make is None or not result.is_gated:
+        return Assessed(task, result, sample)
+    return Assessed(task, result, sample, make(task, sample))
+
+
+def _failed(name: str, error: ScattergateError) -> SampleResult:
+    return SampleResult(name, (CannotRead(error.template),))

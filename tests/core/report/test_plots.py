@@ -1,0 +1,109 @@
+"""What the plots draw, read back from their figures."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scattergate.files.entry import Entry
+from scattergate.labels.stain import Stain
+from scattergate.model.viability import Target, Viability
+from scattergate.report import event_plots, sample_plots
+from scattergate.report.findings import Cloud, ShownSample, shown_clouds
+from scattergate.report.plate_map import plate_maps
+from scattergate.stats.metrics import Scored
+
+
+def shown(live, viability=None, *, well="", folder="plate", stain=None, **sheet):
+    interval = None if viability is None else Viability(viability, viability - 5, viability + 8)
+    return ShownSample("a.fcs", Entry("a.fcs", Path(folder, "a.fcs"), **sheet), well, live, interval, stain)
+
+
+def lines_of(ax):
+    return {line.get_label(): line.get_xydata().tolist() for line in ax.lines if line.get_label()[0] != "_"}
+
+
+def test_the_plate_map_has_each_viability_in_its_well():
+    (plot,) = plate_maps([shown(90, 81, well="A1"), shown(40, 12, well="c07"), shown(50, well="H12")])
+    ax, colour_bar = plot.figure.axes
+    expected = np.full((8, 12), np.nan)
+    expected[0, 0], expected[2, 6] = 81, 12
+    np.testing.assert_array_equal(ax.images[0].get_array().filled(np.nan), expected)
+    assert {text.get_position(): text.get_text() for text in ax.texts} == {(0, 0): "81", (6, 2): "12", (11, 7): "x"}
+    assert colour_bar.get_ylabel() == "Viability (%)"
+
+
+def test_without_any_viability_the_plate_map_says_that_it_shows_live_percent():
+    (plot,) = plate_maps([shown(90, well="A1"), shown(40, well="P24")])
+    ax, colour_bar = plot.figure.axes
+    assert ax.images[0].get_array()[15, 23] == 40 and colour_bar.get_ylabel() == "Live percent (%)"
+
+
+def test_two_plates_are_never_drawn_as_one():
+    assert not list(plate_maps([shown(90, well="A1"), shown(40, well="A1"), shown(10, well="A2")]))
+    (plot,) = plate_maps([shown(10 * n, well=f"A{n}", folder="monday" if n < 3 else "tuesday") for n in (1, 2, 3, 4)])
+    assert [ax.images[0].get_array().compressed().tolist() for ax in plot.figure.axes[:2]] == [[10, 20], [30, 40]]
+
+
+def test_each_figure_stands_against_its_count_with_its_interval():
+    samples = [shown(70, 60, cfu=55), shown(30, 20, cfu=10), shown(85, 90, cfu=130, control="live"), shown(1, 10)]
+    (plot,) = sample_plots.against_truth(samples, Target.PLATE_COUNT)
+    viability, live = plot.figure.axes
+    assert lines_of(viability) == {"Treated": [[55, 60], [10, 20]], "Control": [[100, 90]]}
+    assert lines_of(live) == {"Treated": [[55, 70], [10, 30]], "Control": [[100, 85]]}
+    assert viability.collections[0].get_segments()[0].tolist() == [[55, 55], [55, 68]]
+
+
+def test_a_viability_that_stands_for_plate_counts_is_not_set_against_a_stain():
+    (plot,) = sample_plots.against_truth([shown(70, 60, stain=99), shown(30, 20, stain=97)], Target.PLATE_COUNT)
+    assert [(ax.get_xlabel(), ax.get_ylabel()) for ax in plot.figure.axes] == [("Stain (%)", "Live percent (%)")]
+
+
+def test_doses_with_units_stand_in_their_true_order():
+    doses = {"1M": 2, "0": 95, "20mM": 60, "1000 mM": 4, "500µM": 90}
+    (plot,) = sample_plots.over_conditions([shown(live, condition={"H2O2": dose}) for dose, live in doses.items()])
+    (ax,) = plot.figure.axes
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["0", "500µM", "20mM", "1000 mM"]
+    assert lines_of(ax) == {"Live percent": [[0, 95], [1, 90], [2, 60], [3, 3]]}
+
+
+def test_each_time_has_its_own_panel():
+    cells = [("0", "2 h", 80), ("5", "2 h", 10), ("0", "30 min", 90), ("5", "30 min", 50)]
+    (plot,) = sample_plots.over_conditions([shown(live, condition={"time": t, "dose": d}) for d, t, live in cells])
+    assert [(ax.get_title(), lines_of(ax)["Live percent"][1][1]) for ax in plot.figure.axes] == [
+        ("time = 30 min", 50),
+        ("time = 2 h", 10),
+    ]
+
+
+def test_names_that_start_with_a_number_are_not_plotted_as_doses():
+    assert not list(sample_plots.over_conditions([shown(50, condition={"clone": name}) for name in ("5C", "7B")]))
+
+
+def test_the_confusion_matrix_has_labels_down_and_calls_across():
+    labels, calls = np.array([0, 0, 0, 1, 1]), np.array([0, 1, 1, 1, 1])
+    scored = Scored(["live", "dead"], np.ones((5, 2)), labels, np.array([0.9, 0.4, 0.3, 0.2, 0.1]), calls)
+    (plot,) = event_plots.curves_and_confusion(scored)
+    roc, _, matrix = plot.figure.axes
+    assert {text.get_position(): text.get_text() for text in matrix.texts} == {
+        (0, 0): "1",
+        (1, 0): "2",
+        (0, 1): "0",
+        (1, 1): "2",
+    }
+    assert roc.lines[-1].get_xydata().tolist() == [[0, pytest.approx(1 / 3)]]
+
+
+def test_the_stains_line_stands_at_its_level():
+    (plot,) = event_plots.stain_levels([Stain("PI", 1000, True, np.geomspace(10, 1e5, 500))])
+    (ax,) = plot.figure.axes
+    ticks = {label.get_text(): place for label, place in zip(ax.get_xticklabels(), ax.get_xticks(), strict=True)}
+    assert ax.lines[0].get_xdata()[0] == pytest.approx(ticks["1,000"]) and ax.get_title() == "Level 1000, found"
+
+
+def test_clouds_run_from_the_most_live_sample_on_forward_against_side_scatter():
+    clouds = [Cloud(f"{p}.fcs", np.array([[7.0, 5, 3]]), np.array([p])) for p in (0.2, 0.9)]
+    (plot,) = event_plots.scatter_clouds(shown_clouds(clouds), ["SSC-A", "FSC-H", "FSC-A"])
+    first, second, _ = plot.figure.axes
+    assert (first.get_title(), second.get_title()) == ("0.9.fcs", "0.2.fcs")
+    assert first.collections[0].get_offsets().tolist() == [[3, 7]] and first.collections[0].get_array() == [0.9]
