@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Sets up a virtual environment on first use, then runs scattergate in it.
-#   ./run.sh COMMAND ...   any scattergate command
-#   ./run.sh test ...      the tests
+#   ./run.sh COMMAND ...       any scattergate command
+#   ./run.sh test ...          the quick tests
+#   ./run.sh test --slow ...   all tests
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 venv=${SCATTERGATE_VENV:-$here/.venv}
@@ -17,6 +18,11 @@ fi
 
 if [ "${1:-}" = test ]; then
   shift
-  exec "$venv/bin/python" -m pytest -c "$here/pyproject.toml" --numprocesses 2 --dist loadfile "$@"
+  chosen="not slow"
+  if [ "${1:-}" = --slow ]; then
+    shift
+    chosen=""
+  fi
+  exec "$venv/bin/python" -m pytest -c "$here/pyproject.toml" --numprocesses 2 --dist loadfile -m "$chosen" "$@"
 fi
 exec "$venv/bin/scattergate" "$@"

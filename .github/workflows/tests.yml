@@ -25,15 +25,12 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-          cache: pip
-          cache-dependency-path: pyproject.toml
 
-      # The default build for Linux brings gigabytes of CUDA. Those for macOS and Windows are CPU builds already.
-      - name: Install torch for the CPU
-        if: runner.os == 'Linux'
-        run: python -m pip install torch --index-url https://download.pytorch.org/whl/cpu
-      - name: Install scattergate
-        run: python -m pip install -e ".[dev]"
+      # torch's default build for Linux brings gigabytes of CUDA.
+      - name: Install scattergate, with torch for the CPU
+        run: |
+          python -m pip install uv
+          python -m uv pip install --system --torch-backend cpu -e ".[dev]"
 
       - name: Check style, types and layers
         if: runner.os == 'Linux'
