@@ -6,12 +6,13 @@ Without a sheet, the experiment is simulated.
 """
 
 import sys
+import tempfile
 from pathlib import Path
 
 import scattergate
 from scattergate.simulate import simulate_experiment
 
-sheet = Path(sys.argv[1]) if sys.argv[1:] else simulate_experiment(Path("simulated-ethanol"), hours=[1, 3])
+sheet = Path(sys.argv[1]) if sys.argv[1:] else simulate_experiment(Path(tempfile.mkdtemp()), hours=[1, 3])
 result = scattergate.train(sheet, seed=0)
 result.save("plate-count-gate")
 
