@@ -1,5 +1,6 @@
 """The program. It has the process to itself, so it alone may change the process's settings."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,8 +11,13 @@ def run() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A scheduler's SIGTERM gets the same clean stop as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports leave next to no garbage. Searching their objects for it, as they load and again at exit, would take a
+    # tenth of the time of a small job.
+    gc.disable()
     from scattergate_cli.main import main
 
+    gc.freeze()
+    gc.enable()
     return main()
 
 
