@@ -2,15 +2,15 @@
 
 import re
 import warnings
-from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import flowkit
 
 from scattergate.errors import InputError, ScattergateWarning, listed
+from scattergate.files.names import shortest_ids
 from scattergate.files.output import PathLike, write_files
 from scattergate.files.sample import Sample
 from scattergate_flowkit.add import loaded_samples
@@ -152,31 +152,12 @@ def _channel_names(samples: Mapping[str, Sample]) -> list[str]:
 
 
 def _by_short_name(trees: _Trees, samples: Mapping[str, Sample]) -> _Trees:
-    """An id can be a path, whose folders can name a patient. It is cut to the shortest tail that no other id has."""
     sample_ids = set(samples) | {key for key in trees if key is not None}
-    tail_counts: Counter[str] = Counter()
-    for sample_id in sample_ids:
-        tail_counts.update(_tails(sample_id))
-
-    def short_name(sample_id: str | None) -> str | None:
-        if sample_id is None:
-            return None
-        for tail in _tails(sample_id):
-            if tail_counts[tail] == 1:
-                return tail
-        return sample_id
-
-    return {short_name(key): tree for key, tree in trees.items()}
-
-
-def _tails(sample_id: str) -> list[str]:
-    """The ends of a path, shortest first. An id such as "diluted 1/2" is no path, and stays whole."""
-    # A Windows path is split at either kind of slash.
-    path = PureWindowsPath(sample_id)
-    has_extension = path.suffix[1:].isalpha()
-    if not path.root and not has_extension:
-        return [sample_id]
-    return ["/".join(path.parts[-length:]) for length in range(1, len(path.parts) + 1)]
+    short_ids = shortest_ids(sample_ids)
+    renamed: _Trees = {}
+    for key, tree in trees.items():
+        renamed[None if key is None else short_ids[key]] = tree
+    return renamed
 
 
 def _made_portable(trees: _Trees, samples: Mapping[str, Sample]) -> _Trees:

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PureWindowsPath
 
 from scattergate.files.entry import Entry
 
@@ -43,6 +43,26 @@ def shortest_names(paths: Iterable[PurePath], taken: Iterable[str] = ()) -> dict
     for path, candidates in tails.items():
         unique = [tail for tail in candidates if holders[tail] == 1]
         names[path] = unique[0] if unique else "/".join(_parts(path))
+    return names
+
+
+def shortest_ids(sample_ids: Iterable[str]) -> dict[str, str]:
+    """FlowKit's ids are often paths, and are then cut as paths are. One such as "diluted 1/2" stays whole."""
+    names = {}
+    paths = {}
+    for sample_id in sample_ids:
+        # A Windows path is split at either kind of slash.
+        path = PureWindowsPath(sample_id)
+        has_extension = path.suffix[1:].isalpha()
+        if path.root or has_extension:
+            paths[sample_id] = path
+        else:
+            names[sample_id] = sample_id
+    tails = shortest_names(paths.values(), taken=names)
+    holders = Counter(paths.values())
+    for sample_id, path in paths.items():
+        # Windows takes A1.fcs and a1.fcs for one path, and they are two samples.
+        names[sample_id] = tails[path] if holders[path] == 1 else sample_id
     return names
 
 

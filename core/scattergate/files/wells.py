@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from scattergate.errors import InputError
 from scattergate.files.fcs.read import FcsSample, read_data_set, read_fcs
+from scattergate.files.stamp import FileStamp, file_stamp
 
 
 def well_position(well: str) -> tuple[str, int] | None:
@@ -26,14 +27,6 @@ def well_key(well: str) -> str:
     return f"{row}{column}"
 
 
-class FileStamp(Struct, frozen=True):
-    """Differs once a file has been written to."""
-
-    size: int
-    modified: int
-    changed: int
-
-
 class Bookmark(Struct, frozen=True):
     """Where a sample lay in its file. With it, any process opens one well without reading the others' keywords.
 
@@ -47,7 +40,7 @@ class Bookmark(Struct, frozen=True):
     well: str
     date: str
     base: int
-    stamp: FileStamp
+    stamp: FileStamp | None
 
     def open(self, path: Path, name: str) -> FcsSample | None:
         """The sample as the file holds it now, or None if the file has changed.
@@ -57,7 +50,7 @@ class Bookmark(Struct, frozen=True):
             name: What messages call it.
         """
         try:
-            if _stamp(path) != self.stamp:
+            if file_stamp(path) != self.stamp:
                 return None
             sample = read_data_set(path, name, self.base)
         except (InputError, OSError):
@@ -99,16 +92,11 @@ class Contents:
         return self._by_well[path]
 
 
-def _stamp(path: Path) -> FileStamp:
-    status = path.stat()
-    return FileStamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
 def _read_bookmarks(path: Path) -> dict[str, list[Bookmark]]:
     try:
         if not path.is_file():
             return {}
-        stamp = _stamp(path)
+        stamp = file_stamp(path)
         samples = read_fcs(path, path.name)
     except (InputError, OSError):
         # Opening the entry says the same, as that sample's error alone.

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from scattergate.files.record import checksum_of
+from scattergate.files.stamp import FileStamp, file_stamp
 from scattergate.model.result import SampleResult, Status
 from scattergate.workflows.run import Task
 
@@ -22,7 +23,7 @@ class FinishedEntry(Struct, frozen=True):
 
 class _Line(Struct, frozen=True):
     key: str
-    output_stamps: list[str]
+    output_stamps: list[FileStamp | None]
     finished: FinishedEntry
 
 
@@ -54,7 +55,7 @@ class Journal:
         if not isinstance(entry.source, Path):
             return None
         facts = (self._job_key, entry.name, entry.well, entry.scale_values, task.model.alignment, task.obstacle)
-        return checksum_of(ascii((facts, entry.source, _stamp(entry.source), details)).encode())
+        return checksum_of(ascii((facts, entry.source, file_stamp(entry.source), details)).encode())
 
     def finished(self, key: str | None) -> FinishedEntry | None:
         if key not in self._lines:
@@ -72,13 +73,5 @@ class Journal:
         with self._path.open("a", encoding="ascii") as file:
             file.write("\n" + json.dumps(msgspec.to_builtins(line)))
 
-    def _stamps(self, finished: FinishedEntry) -> list[str]:
-        return [_stamp(self._staged / name) for name in finished.outputs]
-
-
-def _stamp(path: Path) -> str:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return "missing"
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    def _stamps(self, finished: FinishedEntry) -> list[FileStamp | None]:
+        return [file_stamp(self._staged / name) for name in finished.outputs]
