@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from scattergate.errors import InputError
+from scattergate.files.names import shortest_ids
 from scattergate.files.sample import Sample
 from scattergate.model.alignment import Alignment
 from scattergate.model.checks import LIMITS, setting_differences
@@ -45,7 +46,9 @@ def aligned_to(model: AnyModel, reference: Sample, parent: Parent, date: str) ->
             "Give an untreated tube of the same cells, or train again."
         )
     settings = Settings.of(reference, model.channels)
-    aligned = replace(model, alignment=Alignment(reference.name, factors.tolist(), settings, min(distances), date))
+    # The name goes into exported gates, and a FlowKit id may be a whole path.
+    (name,) = shortest_ids([reference.name]).values()
+    aligned = replace(model, alignment=Alignment(name, factors.tolist(), settings, min(distances), date))
     _check_not_killed(reference, events, known, unaligned, aligned)
     return aligned
 

@@ -1,3 +1,4 @@
+import flowkit
 import pandas as pd
 import pytest
 
@@ -45,3 +46,8 @@ def test_without_a_batch_column_each_day_is_aligned_by_its_own_reference(model, 
             sheet.append({"file": str(path), "reference": share > 0.9})
     viabilities = [row["viability_percent"] for row in model.apply(pd.DataFrame(sheet))]
     assert viabilities == pytest.approx([98, 50, 98, 50], abs=8)
+
+
+def test_a_reference_whose_flowkit_id_is_its_path_goes_by_its_name(model, tmp_path):
+    path = tube(tmp_path / "Jane Roe" / "untreated.fcs", 0.98)
+    assert model.aligned_to(flowkit.Sample(path, sample_id=str(path))).alignment.reference == "untreated.fcs"
