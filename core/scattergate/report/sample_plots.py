@@ -98,7 +98,7 @@ def _factor(column: str, samples: Sequence[ShownSample]) -> _Factor | None:
         return None
     label_of_value: dict[float, str] = {}
     for value, cell in sorted(zip(values, cells, strict=True)):
-        label_of_value.setdefault(value, cell)
+        label_of_value.setdefault(value, cell.removesuffix(".0"))
     level_of_value = {value: level for level, value in enumerate(label_of_value)}
     level_of_cell = {cell: level_of_value[value] for cell, value in zip(cells, values, strict=True)}
     return _Factor(column, list(label_of_value.values()), level_of_cell)
@@ -172,5 +172,5 @@ def _draw_series(ax: Axes, samples: list[ShownSample], along: _Factor) -> None:
         ax.plot(levels, values, series.marker, color=series.colour, alpha=0.3, markersize=3)
         style = series.marker + series.line
         ax.plot(distinct_levels, means, style, color=series.colour, label=label, markersize=5, linewidth=1.2)
-    ticks = spread_over(range(len(along.labels)), 6)
+    ticks = spread_over(range(len(along.labels)), 8)
     ax.set_xticks(ticks, [short(along.labels[tick], 10) for tick in ticks])
