@@ -37,12 +37,15 @@ def against_counts(comparisons: Iterable[Comparison]) -> GroupAgreement:
 def _with_intervals(pairs: list[tuple[Viability, float]]) -> Agreement:
     if not pairs:
         return Agreement(samples=0)
-    return Agreement(
-        samples=len(pairs),
-        error=_mean([abs(viability.percent - measured) for viability, measured in pairs]),
-        covered=sum(viability.low <= measured <= viability.high for viability, measured in pairs),
-        width=_mean([viability.high - viability.low for viability, _ in pairs]),
-    )
+    errors = []
+    widths = []
+    covered = 0
+    for viability, measured in pairs:
+        errors.append(abs(viability.percent - measured))
+        widths.append(viability.high - viability.low)
+        if viability.low <= measured <= viability.high:
+            covered += 1
+    return Agreement(len(pairs), _mean(errors), covered, _mean(widths))
 
 
 def _mean(points: list[float]) -> float | None:

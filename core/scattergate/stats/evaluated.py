@@ -49,15 +49,15 @@ def _condition(aliquots: list[EvaluatedSample]) -> Condition:
     # The gate is meant for tubes without dye, so those speak for it where there are any.
     unstained = [aliquot for aliquot in aliquots if not aliquot.entry.stained]
     results = [aliquot.result for aliquot in unstained or aliquots]
+    live_percent = _mean(result.live_percent for result in results)
+    viability_percent = _mean(result.viability.percent for result in results if result.viability)
+    stain_percent = _mean(aliquot.stain_percent for aliquot in aliquots)
+    # A log kill leaves a count that two decimals would round to zero.
+    cfu_percent = _mean((aliquot.entry.cfu for aliquot in aliquots), decimals=9)
+    in_training = any(aliquot.in_training for aliquot in aliquots)
+    names = [aliquot.result.name for aliquot in aliquots]
     return Condition(
-        batch=first.batch,
-        levels=levels,
-        live_percent=_mean(result.live_percent for result in results),
-        viability_percent=_mean(result.viability.percent for result in results if result.viability),
-        stain_percent=_mean(aliquot.stain_percent for aliquot in aliquots),
-        cfu_percent=_mean((aliquot.entry.cfu for aliquot in aliquots), decimals=9),
-        in_training=any(aliquot.in_training for aliquot in aliquots),
-        samples=[aliquot.result.name for aliquot in aliquots],
+        first.batch, levels, live_percent, viability_percent, stain_percent, cfu_percent, in_training, names
     )
 
 

@@ -80,6 +80,8 @@ def train_from_controls(experiment: Experiment, seed: int, progress: Progress) -
     viability = _curve_or_reason(tubes, final_fit, evidence, errors, experiment.scope)
     # A model that gives no viability shows none for its held-out samples either.
     figures = _held_out_figures(tubes, predictions, evidence if isinstance(viability, Curve) else [], experiment.scope)
+    treated = [item for item in figures if not item.tube.entry.control]
+    of_controls = [item for item in figures if item.tube.entry.control]
     validation = Validation(
         samples=len(tubes),
         batches=experiment.batch_count,
@@ -87,8 +89,8 @@ def train_from_controls(experiment: Experiment, seed: int, progress: Progress) -
         error=errors.estimate if errors else None,
         guess_error=errors.guess if errors else None,
         cfu_weight=final_fit.stages.cfu_weight,
-        treated=_agreement([item for item in figures if not item.tube.entry.control]),
-        controls=_agreement([item for item in figures if item.tube.entry.control]),
+        treated=_agreement(treated),
+        controls=_agreement(of_controls),
     )
     return Fitted(
         method=Method.TWO_STAGE,

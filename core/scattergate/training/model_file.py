@@ -23,11 +23,12 @@ _PROBES = 8
 def card_of(experiment: Experiment, fitted: Fitted, withheld: str, seed: int) -> Card:
     """`withheld` says in words why there is no viability, if there is none."""
     samples = [tube.sample for tube in experiment.tubes]
+    is_simulated = any("simulated" in sample.keywords.get("cyt", "").lower() for sample in samples)
     provenance = Provenance(
         method=Provenance.stored_method(fitted.method, fitted.winner),
         version=VERSION,
         seed=int(seed),
-        simulated=any("simulated" in sample.keywords.get("cyt", "").lower() for sample in samples),
+        simulated=is_simulated,
         dates=sorted({sample.date for sample in samples if sample.date}),
         fingerprints=[sample.fingerprint(experiment.channels) for sample in samples],
         dyes=experiment.labels.channels if experiment.labels else [],

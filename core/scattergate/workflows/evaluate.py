@@ -253,19 +253,21 @@ def _findings(
             scores[in_training] = scored.scores()
     shown = []
     for sample, row in zip(evaluated, rows, strict=True):
-        checked = ShownSample.of(row, sample.entry, sample.well)
-        shown.append(replace(checked, stain_percent=sample.stain_percent, in_training=sample.in_training))
+        from_row = ShownSample.of(row, sample.entry, sample.well)
+        shown.append(replace(from_row, stain_percent=sample.stain_percent, in_training=sample.in_training))
+    clouds = [Cloud(item.tube.name, item.tube.events, item.p_live) for item in gated]
+    metrics = [tables.metrics_row(figures, in_training) for in_training, figures in scores.items()]
     return Findings(
         title="Evaluation",
         model=model,
         verdict=verdict(evaluated, scores, labels.description if labels else ""),
         notes=notes,
         samples=shown,
-        clouds=shown_clouds([Cloud(item.tube.name, item.tube.events, item.p_live) for item in gated]),
+        clouds=shown_clouds(clouds),
         scored=new or seen,
         scored_on=ScoredOn.NEW_SAMPLES if new else ScoredOn.TRAINING_SAMPLES,
         stains=labels.stains if labels else [],
-        metrics=[tables.metrics_row(figures, in_training) for in_training, figures in scores.items()],
-        conditions=[tables.condition_row(condition) for condition in by_condition(evaluated)],
-        populations=[tables.population_row(tally) for tally in tallies],
+        metrics=metrics,
+        conditions=list(map(tables.condition_row, by_condition(evaluated))),
+        populations=list(map(tables.population_row, tallies)),
     )
