@@ -32,7 +32,7 @@ def test_a_sheet_of_384_wells_reads_each_wells_keywords_twice_at_most(folder, da
 @pytest.mark.parametrize("has_coarse_times", [False, True])
 def test_a_plate_file_that_changes_is_read_as_it_is_now(folder, monkeypatch, has_coarse_times):
     if has_coarse_times:
-        monkeypatch.setattr(wells, "_stamp", lambda path: wells.FileStamp(0, 0, 0))
+        monkeypatch.setattr(wells, "file_stamp", lambda path: wells.FileStamp(0, 0, 0))
     folder.plate("plate.fcs", {"A1": (1, 1), "A2": (1, 2)})
     first, second = read_inputs(folder.write("sheet.csv", "file,well\nplate.fcs,A1\nplate.fcs,A2\n")).entries
     folder.plate("plate.fcs", {"A2": (1, 20), "A1": (1, 10)})
