@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from urllib.parse import quote
 
 import flowkit
 import numpy as np
@@ -13,6 +12,7 @@ from scattergate.files.fcs.write import AnnotatedCopy
 from scattergate.files.sample import Sample
 from scattergate_flowkit.flowjo.axes import Axes
 from scattergate_flowkit.flowjo.elements import OperandFinder, attribute, population_elements, sample_elements
+from scattergate_flowkit.flowjo.links import link_to
 from scattergate_flowkit.flowjo.new_nodes import NodeWriter, Plot
 from scattergate_flowkit.flowjo.samples import read_keywords
 from scattergate_flowkit.gatingml.markup import DATA, GATING, TRANSFORMS, Element, child
@@ -81,7 +81,7 @@ class WorkspaceEditor:
             copy: What will be written there.
         """
         sample = self._samples[position]
-        _part(sample, "DataSet").set("uri", "file:" + quote(path.as_posix()))
+        _part(sample, "DataSet").set("uri", link_to(path))
         _set_keywords(_part(sample, "Keywords"), copy)
         _set_probability_axes(_part(sample, "Transformations"), copy.derived.names)
 

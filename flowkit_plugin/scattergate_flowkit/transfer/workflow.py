@@ -8,11 +8,13 @@ from threading import Event
 from typing import Any
 
 from scattergate import Model
+from scattergate.errors import InputError
 from scattergate.files.fcs.write import AnnotatedCopy
 from scattergate.files.folder import OutputFolder
 from scattergate.files.inputs import output_stems, read_inputs
 from scattergate.files.output import PathLike, csv_bytes
 from scattergate.files.record import Origin
+from scattergate.files.stamp import FileStamp, file_stamp
 from scattergate.interface import Interface
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.reason import Reason
@@ -24,6 +26,7 @@ from scattergate.workflows.saving import Sources, model_options
 from scattergate_flowkit.checks import cautions
 from scattergate_flowkit.drawn import DrawnGate
 from scattergate_flowkit.flowjo.edit import Change, WorkspaceEditor
+from scattergate_flowkit.flowjo.links import relative_links, relinked
 from scattergate_flowkit.gate_file import gate_file_of
 from scattergate_flowkit.gatingml.markup import Element, parse_file, serialised
 from scattergate_flowkit.hierarchy.tree import GateName, path_text
@@ -56,6 +59,8 @@ class Transfer:
         verdict: Which samples got the gate.
         documents: The Gating-ML and the edited workspace, by their names in the output folder.
         copies: The annotated FCS files, likewise.
+        links: By position, the workspace's samples that stay on files which it names by a relative path.
+        stamps: Those of the samples' files when they were counted.
         files: What was written, if `transfer_gate` was given `out`.
     """
 
@@ -65,6 +70,9 @@ class Transfer:
     verdict: list[str]
     documents: dict[str, bytes] = field(repr=False)
     copies: dict[str, AnnotatedCopy] = field(repr=False)
+    links: dict[int, Path] = field(repr=False)
+    workspace_name: str = field(repr=False)
+    stamps: dict[Path, FileStamp | None] = field(repr=False)
     origin: Origin = field(repr=False)
     files: Sequence[Path] = ()
 
@@ -77,16 +85,25 @@ class Transfer:
             progress: Told of each annotated copy.
         """
         contents = dict(self.documents)
+        if self.links:
+            contents[self.workspace_name] = relinked(contents[self.workspace_name], self.links, Path(folder))
         contents[_POPULATIONS] = csv_bytes([asdict(row) for row in self.populations])
         contents[_SAMPLES] = csv_bytes(self.samples)
         names = [*contents, *self.copies]
-        output = OutputFolder(folder, force, self.origin.paths)
+        output = OutputFolder(folder, force, [*self.origin.paths, *self.links.values()])
         output.check(names, self.origin.failed)
         with output.staging() as stage:
             stage.write(contents)
             for name, copy in progress(self.copies.items(), len(self.copies), "Annotating"):
                 copy.write(stage.new / name)
+            self._check_samples_are_unchanged()
             return output.commit(stage, names, self.origin)
+
+    def _check_samples_are_unchanged(self) -> None:
+        """The copies are read only now, and must hold the events that were counted."""
+        for path, stamp in self.stamps.items():
+            if file_stamp(path) != stamp:
+                raise InputError(f"{path.name} has changed since it was counted. Add the gate again.")
 
 
 @dataclass(frozen=True)
@@ -152,6 +169,8 @@ def transfer_gate(
     replaced_path = replaced.population if replaced else None
     request = Request(predictor, population, name, adopt_children, replaced_path, portable, allow_unfamiliar)
     progress = cancellable(progress, cancel)
+    links = relative_links(document, gates_path.parent) if gate_file.is_workspace else {}
+    stamps = {entry.source: file_stamp(entry.source) for entry in inputs.entries if isinstance(entry.source, Path)}
     choice = choose_samples(request, inputs, progress, interface)
     edits = _edit_gates(request, document, choice.recipients, progress)
 
@@ -165,11 +184,24 @@ def transfer_gate(
         verdict=gate_was_added(name, results),
         documents=edits.documents,
         copies={recipient.copy_path.as_posix(): recipient.copy for recipient in choice.recipients if recipient.copy},
+        links=_links_left(links, choice.recipients),
+        workspace_name=gate_file.name,
+        stamps={} if portable else stamps,
         origin=sources.origin("add-gate", options, results),
     )
     if out is None:
         return transfer
     return dataclasses.replace(transfer, files=transfer.save(out, force=force, progress=progress))
+
+
+def _links_left(links: dict[int, Path], recipients: list[Recipient]) -> dict[int, Path]:
+    """Without the samples that now point at their new copies."""
+    left = dict(links)
+    for recipient in recipients:
+        if recipient.copy:
+            for listing in recipient.listings:
+                left.pop(listing.position, None)
+    return left
 
 
 def _gate_options(request: Request) -> dict[str, Any]:
