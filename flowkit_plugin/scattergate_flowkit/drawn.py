@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-import flowkit
 import numpy as np
 
 from scattergate import Model
@@ -16,6 +15,7 @@ from scattergate.files.sample import Sample
 from scattergate.interface import Option
 from scattergate.model.card import StoredParent
 from scattergate.model.parent import Parent
+from scattergate_flowkit.dye_gates import keeping_everything, sort_dye_gates, without_dye
 from scattergate_flowkit.flowjo.counts import Hierarchy, reproduce
 from scattergate_flowkit.flowjo.shared import shared_gates
 from scattergate_flowkit.gate_file import GateFile, gate_file_of, read_gate_file
@@ -134,14 +134,15 @@ class DrawnGate(Parent):
         return StoredParent(self.path, distinct.pop() if len(distinct) == 1 else "")
 
     def below(
-        self, sample: Sample, dyes: Sequence[str], live_gate: Parent | None = None
+        self, sample: Sample, dyes: Sequence[str], live_gate: Parent | None, is_live: np.ndarray
     ) -> dict[str, np.ndarray | None]:
-        """The populations under this one, as if `live_gate`, or else each gate on `dyes`, kept everything.
+        """The populations of live cells under this one, as if no gate took the dead cells out.
 
         Args:
             sample: The events.
             dyes: The channels that the labels came from.
             live_gate: The population that the labels came from, if they came from one.
+            is_live: Whether each event is labelled live.
 
         Returns:
             Each population's mask by its path, or None where the population cannot be reproduced.
@@ -151,15 +152,32 @@ class DrawnGate(Parent):
         hierarchy = hierarchy.needed_for(*under)
         tree = hierarchy.tree
         if isinstance(live_gate, DrawnGate):
-            dye_gates = {live_gate.population}.intersection(under, tree.gates_by_path)
+            drawn_on_dye = {live_gate.population}.intersection(under, tree.gates_by_path)
         else:
-            dye_gates = set(gates_on(dyes, tree)).intersection(under)
+            drawn_on_dye = set(gates_on(dyes, tree)).intersection(under)
+        as_drawn = reproduce(hierarchy, sample)
+        dye_gates = sort_dye_gates(tree, drawn_on_dye, as_drawn.masks, is_live)
 
-        failures = reproduce(hierarchy, sample).failures_after_replacing(dye_gates, tree)
-        unbounded = [flowkit.Dimension(sample.channels[0])]
-        open_gates = {path: flowkit.gates.RectangleGate(path[-1], unbounded) for path in dye_gates}
-        masks = members(tree.with_gates(open_gates).without(failures), sample)
-        return {path_text(path): masks.get(path) for path in under if path not in dye_gates}
+        unusable = set(as_drawn.failures_after_replacing(set(dye_gates.on_live_side), tree))
+        substitutes = {}
+        for path in dye_gates.on_live_side:
+            if isinstance(live_gate, DrawnGate):
+                # The whole of that gate makes the labels, its markers too.
+                substitute = keeping_everything(path[-1], sample.channels[0])
+            else:
+                substitute = without_dye(tree.gates_by_path[path], tree, dyes, sample.channels[0])
+            if substitute is None:
+                unusable.add(path)
+            else:
+                substitutes[path] = substitute
+        masks = members(tree.with_gates(substitutes).without(unusable), sample)
+
+        populations = {}
+        for path in under:
+            is_dead = any(within(path, dead_gate) for dead_gate in dye_gates.on_dead_side)
+            if not is_dead and path not in dye_gates.on_live_side:
+                populations[path_text(path)] = masks.get(path)
+        return populations
 
 
 @lru_cache(maxsize=2)

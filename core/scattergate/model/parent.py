@@ -50,10 +50,12 @@ class Parent(ABC):
         """Those that the gates were read from, which no output may replace."""
         return ()
 
-    def below(self, sample: Sample, dyes: Sequence[str], live_gate: "Parent | None") -> Mapping[str, np.ndarray | None]:
-        """The populations under this one, as if `live_gate`, or else each gate on `dyes`, kept everything.
+    def below(
+        self, sample: Sample, dyes: Sequence[str], live_gate: "Parent | None", is_live: np.ndarray
+    ) -> Mapping[str, np.ndarray | None]:
+        """The populations of live cells under this one, as if no gate took the dead cells out.
 
-        One whose members cannot be reproduced is None.
+        The labels, `is_live`, are from `live_gate` or else from `dyes`. A population that cannot be reproduced is None.
         """
         return {}
 

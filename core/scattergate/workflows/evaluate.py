@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -133,7 +134,7 @@ def evaluate(
     tasks = plan_tasks(predictor, inputs.entries, population, allow_unfamiliar)
     assessed: list[Assessed[InParent]] = []
     for task in progress(tasks, len(tasks), "Gating"):
-        assessed += assess_task(task, _in_parent)
+        assessed += assess_task(task, partial(_in_parent, source))
     labels = _labels(source, assessed)
     evaluated, gated = _compare(assessed, labels, progress)
 
@@ -152,7 +153,10 @@ def evaluate(
     return replace(evaluation, files=evaluation.save(out, force=force))
 
 
-def _in_parent(task: Task, sample: Sample) -> InParent:
+def _in_parent(source: LabelSource, task: Task, sample: Sample) -> InParent:
+    if source.gate and task.entry.stained:
+        # A live gate that cannot be reproduced stops this sample here, and not the whole run later.
+        source.gate(sample)
     return InParent(sample, task.parent(sample))
 
 
@@ -225,7 +229,8 @@ def _population_tallies(
             continue
         live_by_dye = item.tube.labels == 0
         live_by_us = item.p_live >= item.model.threshold
-        for name, members in parent.below(item.tube.sample, labels.channels, live_gate).items():
+        sample = item.tube.sample
+        for name, members in parent.below(sample, labels.channels, live_gate, labels.of(sample) == 0).items():
             tally = tallies.setdefault((name, item.in_training), PopulationTally(name, item.in_training))
             if members is None:
                 tally.is_reproduced = False

@@ -73,7 +73,7 @@ def test_a_population_that_cannot_be_reproduced_is_none_with_all_that_depend_on_
     right = population("Right", HIGH, count=((X >= 20_000) & (Y >= 20_000)).sum())
     large = population("Large", LARGE, wrong, curly, boolean("Not", "Not", ["Large/Wrong"]), right)
 
-    below = gate(sample, "Large", large).below(sample, [], None)
+    below = gate(sample, "Large", large).below(sample, [], None, np.ones(sample.event_count, bool))
 
     assert np.array_equal(below.pop("Large/Right"), (X >= 20_000) & (Y >= 20_000))
     assert below == dict.fromkeys(["Large/Wrong", "Large/Wrong/Under", "Large/Curly", "Large/Not"])
@@ -82,5 +82,5 @@ def test_a_population_that_cannot_be_reproduced_is_none_with_all_that_depend_on_
 @pytest.mark.parametrize(("dye", "count", "is_counted"), [("B", None, True), ("Gone", 0, True), ("B", 3, False)])
 def test_gates_under_a_dye_gate_are_counted_without_it_unless_its_count_was_wrong(sample, dye, count, is_counted):
     dye_gate = population("Dye", rectangle((dye, 20_000)), population("Large", LARGE), count=count)
-    (mask,) = gate(sample, "root", dye_gate).below(sample, [dye], None).values()
+    (mask,) = gate(sample, "root", dye_gate).below(sample, [dye], None, np.ones(sample.event_count, bool)).values()
     assert np.array_equal(mask, X >= 20_000) if is_counted else mask is None

@@ -50,7 +50,7 @@ def test_another_file_gets_the_shared_gates_but_not_their_counts(tmp_path):
     second = entry(tube(tmp_path / "b.fcs"), above(10, above(20, name="Same"), above(40, name="Own"), count=90))
     gate = drawn_gate(workspace(tmp_path / "w.wsp", first, second), "G")
     other = tube(tmp_path / "later" / "a.fcs", events=50)
-    below = gate.below(other, [], None)
+    below = gate.below(other, [], None, np.ones(other.event_count, bool))
     assert (gate(other).sum(), below["G/Same"].sum(), below["G/Own"]) == (40, 30, None)
 
 
