@@ -9,6 +9,11 @@ from msgspec import Struct
 
 from scattergate.files.names import without_dots
 
+# Any day's files may lie in a folder of such a name, so it does not show whose they are.
+_NAMES_OF_ANY_DAY = re.compile(
+    r"((raw|fcs|facs|flow|data|files?|samples?|tubes?|exports?|(plate|specimen)[\W_]*\d*)[\W_]*)+"
+)
+
 
 class SheetFiles(Struct, frozen=True):
     """The file for each cell, whether or not it exists.
@@ -121,7 +126,25 @@ def _below_the_folders_name(moved: dict[str, PureWindowsPath], tree: _Tree) -> d
     if len(by_origin) != 1:
         return {}
     origin, paths = by_origin.popitem()
-    return {} if _is_another_day(origin, tree) else paths
+    folders_in_common = _shared_end(origin.parts, without_dots(tree.root).parts)
+    for path in paths.values():
+        folders_in_common += path.relative_to(tree.root).parts[:-1]
+    if _is_another_day(origin, tree) or not _is_telling(folders_in_common):
+        return {}
+    return paths
+
+
+def _shared_end(written: Sequence[str], local: Sequence[str]) -> list[str]:
+    shared = []
+    for written_name, local_name in zip(reversed(written), reversed(local), strict=False):
+        if _comparable(written_name) != _comparable(local_name):
+            break
+        shared.append(local_name)
+    return shared
+
+
+def _is_telling(folders: Iterable[str]) -> bool:
+    return any(not _NAMES_OF_ANY_DAY.fullmatch(_comparable(name)) for name in folders)
 
 
 def _below_one_other_folder(moved: dict[str, PureWindowsPath], tree: _Tree) -> dict[str, Path]:
@@ -137,7 +160,7 @@ def _below_one_other_folder(moved: dict[str, PureWindowsPath], tree: _Tree) -> d
             path = tree.find(written.relative_to(origin).parts)
             if path:
                 paths[cell] = path
-        has_folder_in_common = any(path.parent != tree.root for path in paths.values())
+        has_folder_in_common = any(_is_telling(path.relative_to(tree.root).parts[:-1]) for path in paths.values())
         if has_folder_in_common and not _is_another_day(origin, tree):
             return paths
     return {}

@@ -24,6 +24,10 @@ def resolved(folder, sheet, cells):
         ("fcs/s.csv", "fcs/A1.fcs", [r"D:\mon\fcs\A1.fcs", r"D:\tue\fcs\A1.fcs"], [None, None]),
         ("s.csv", "fcs/A1.fcs", [r"D:\tue\fcs\A1.fcs", "fcs/A1.fcs"], [None, "fcs/A1.fcs"]),
         ("fcs/s.csv", "fcs/A1.fcs", [r"D:\tue\fcs\A1.fcs", "A1.fcs"], [None, "fcs/A1.fcs"]),
+        ("Monday/s.csv", "Monday/fcs/A1.fcs", [r"D:\Data\Tuesday\fcs\A1.fcs"], [None]),
+        ("day1 WT/s.csv", "day1 WT/Plate 1/A1.fcs", [r"D:\day2 hog1\Plate 1\A1.fcs"], [None]),
+        ("Monday/raw data/s.csv", "Monday/raw data/A1.fcs", [r"D:\Tuesday\raw data\A1.fcs"], [None]),
+        ("Monday/fcs/s.csv", "Monday/fcs/A1.fcs", [r"D:\Monday\fcs\A1.fcs"], ["Monday/fcs/A1.fcs"]),
         ("s.csv", "Mu\N{COMBINING DIAERESIS}ller/A1.fcs", [r"Müller\A1.fcs"], ["Mu\N{COMBINING DIAERESIS}ller/A1.fcs"]),
     ],
 )
