@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -77,6 +78,7 @@ def _dated(entry: Entry, contents: Contents) -> list[_Tube]:
 def _batch_by_date(tubes: list[_Tube], strict: bool) -> list[notes.InputNote]:
     dates = {tube.date for tube in tubes if tube.date}
     if not dates:
+        _doubt_undated_folders(tubes, strict)
         return []
     undated = tuple(tube.entry.name for tube in tubes if tube.date == "")
     has_references = any(tube.entry.reference for tube in tubes)
@@ -102,6 +104,23 @@ def _batch_by_date(tubes: list[_Tube], strict: bool) -> list[notes.InputNote]:
     if has_references and unaligned:
         remarks.append(notes.DatesWithoutReference(tuple(sorted(unaligned))))
     return remarks
+
+
+def _doubt_undated_folders(tubes: list[_Tube], strict: bool) -> None:
+    """Folders that each have their own plated control are probably days, which nothing else here tells apart."""
+    folders_by_sheet = defaultdict(set)
+    for tube in tubes:
+        entry = tube.entry
+        if entry.control == "live" and needs_control(entry) and isinstance(entry.source, Path):
+            folders_by_sheet[entry.sheet].add(entry.source.parent)
+    doubted_sheets = {sheet for sheet, folders in folders_by_sheet.items() if len(folders) > 1}
+    if doubted_sheets and strict:
+        raise InputError(
+            f"The files of {listed(sorted(doubted_sheets))} record no date, and its live controls lie in several "
+            "folders. Which control do each sample's colonies belong to? Add a batch column to the sheet."
+        )
+    for tube in tubes:
+        tube.is_stray = tube.entry.sheet in doubted_sheets
 
 
 def _refuse_stray_references(tubes: list[_Tube]) -> None:

@@ -1,5 +1,6 @@
 import pytest
 
+from helpers import tube
 from scattergate import InputError
 from scattergate.files import notes
 from scattergate.files.inputs import read_inputs
@@ -107,3 +108,16 @@ def test_no_file_is_opened_where_batches_do_not_matter(folder, data_sets_read):
     sheet = four_tubes(folder, [1, 1, 2, 2], "file,colonies,cells_plated\na.fcs,30,300\nb.fcs,0,\n")
     assert counts(read_inputs([sheet, folder.root])) == [10, 0, None, None]
     assert not data_sets_read
+
+
+def test_undated_days_in_folders_of_their_own_are_not_pooled(tmp_path):
+    lines = ["file,control,colonies"]
+    for name, cells in {"d1/a": "live,200", "d1/b": ",100", "d2/a": "live,40", "d2/b": ",20"}.items():
+        tube(tmp_path / f"{name}.fcs", keywords={}, events=10)
+        lines.append(f"{name}.fcs,{cells}")
+    (tmp_path / "s.csv").write_text("\n".join(lines))
+    inputs = read_inputs(tmp_path / "s.csv")
+    assert [entry.cfu for entry in inputs.entries] == [None] * 4
+    assert [note.code for note in inputs.notes] == ["colonies_without_batch"]
+    with pytest.raises(InputError, match="Add a batch column"):
+        read_inputs(tmp_path / "s.csv", strict=True)
