@@ -72,7 +72,7 @@ def read_layout(keywords: Mapping[str, str], data_spans: Sequence[Span]) -> Layo
     channels = [_storage(keywords, number) for number in range(1, count + 1)]
     sizes = [math.ceil(channel.bits / 8) for channel in channels]
     if any(channel.bits % 8 for channel in channels):
-        sizes = _padded_sizes(sizes, int(keywords["tot"]), data_spans)
+        sizes = _padded_sizes(sizes, sum(channel.bits for channel in channels), int(keywords["tot"]), data_spans)
     columns = []
     offset = 0
     for channel, size in zip(channels, sizes, strict=True):
@@ -98,11 +98,16 @@ def _storage(keywords: Mapping[str, str], number: int) -> _Storage:
     return _Storage(int(bits), is_integer=datatype == "I")
 
 
-def _padded_sizes(fewest_bytes: list[int], event_count: int, data_spans: Sequence[Span]) -> list[int]:
+def _padded_sizes(fewest_bytes: list[int], event_bits: int, event_count: int, data_spans: Sequence[Span]) -> list[int]:
     """The standard packs odd widths bit against bit, but instruments pad them to whole bytes or to whole words."""
     whole_words = [2 ** math.ceil(math.log2(size)) for size in fewest_bytes]
     for sizes in (fewest_bytes, whole_words):
         data_size = event_count * sum(sizes)
         if any(abs(span.size - data_size) <= 1 for span in data_spans):
             return sizes
+    # The stated end is wrong. If it does not look packed and there is one way to pad, the search for the events decides.
+    packed_size = event_count * event_bits // 8
+    looks_packed = any(packed_size - 1 <= span.size < event_count * sum(fewest_bytes) for span in data_spans)
+    if fewest_bytes == whole_words and not looks_packed:
+        return fewest_bytes
     raise FcsError("packs its values in parts of bytes, which is not supported")

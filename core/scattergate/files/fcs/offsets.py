@@ -1,5 +1,6 @@
 """Finding a data set's events. HEADER and TEXT each say where they are, and either or both may be wrong."""
 
+import mmap
 import re
 from collections.abc import Sequence
 from typing import BinaryIO
@@ -54,6 +55,10 @@ class Room(Struct, frozen=True):
             return ending[1:] != delimiter or ending[:1] == delimiter
         return events.first > text.last or events.end <= text.first
 
+    def has_data_set_within(self, events: Span) -> bool:
+        with mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return DATA_SET_START.search(content, self.base + events.first, self.base + events.end) is not None
+
     def nothing_before(self, events: Span) -> bool:
         """Whether only padding lies between the segment before and the span."""
         ends = [span.end for span in (self.text, *self.others) if span.first < events.first]
@@ -103,7 +108,10 @@ def locate_events(room: Room, stated: Sequence[Span], count: int, event_size: in
         raise FcsError(f"claims {count:,} events, and the limit is {MAX_EVENTS:,}")
     if len(starts) != 1:
         raise FcsError(f"has data offsets that disagree with each other or with its count of {count:,} events")
-    return search.events_at(starts.pop())
+    events = search.events_at(starts.pop())
+    if not room.nothing_after(events) and room.has_data_set_within(events):
+        raise FcsError(f"is cut short: another file starts where some of its {count:,} events should be")
+    return events
 
 
 class _Search(Struct, frozen=True):
@@ -131,11 +139,27 @@ class _Search(Struct, frozen=True):
         starts = set()
         for span in self.stated:
             if self._has_right_size(span) and self.room.can_hold(self.events_at(span.first)):
-                starts.add(span.first)
+                starts.add(self._true_start(span))
         if len(starts) <= 1:
             return starts
         snug = {start for start in starts if start in (self.room.text.end, self.room.size - self.data_size)}
         return snug or starts
+
+    def _true_start(self, span: Span) -> int:
+        """A span of about the right size can still be shifted, and then leaves bytes of events outside it."""
+        stated = self.events_at(span.first)
+        clear_before = self.room.nothing_before(stated)
+        clear_after = self.room.nothing_after(stated)
+        if clear_before and clear_after:
+            return span.first
+        rivals = {span.end - self.data_size}
+        if not clear_before and not clear_after:
+            rivals.add(self.room.text.end)
+        fitting = [start for start in rivals if self._stands_alone(self.events_at(start))]
+        return fitting[0] if len(fitting) == 1 else span.first
+
+    def _stands_alone(self, events: Span) -> bool:
+        return self.room.can_hold(events) and self.room.nothing_before(events) and self.room.nothing_after(events)
 
     def _filling_the_room(self) -> set[int]:
         """Places that leave nothing but padding on either side."""
@@ -146,8 +170,7 @@ class _Search(Struct, frozen=True):
         starts = set()
         for start in candidates:
             events = self.events_at(start)
-            is_alone = self.room.nothing_before(events) and self.room.nothing_after(events)
-            if is_alone and not self._may_take_in_padding(events):
+            if self._stands_alone(events) and not self._may_take_in_padding(events):
                 starts.add(start)
         return starts
 
