@@ -22,6 +22,7 @@ from scattergate_flowkit.checks import cautions, channels_as_recorded, training_
 from scattergate_flowkit.drawn import DrawnGate
 from scattergate_flowkit.flowjo.controls import COMPENSATION, is_compensation_control
 from scattergate_flowkit.flowjo.counts import Hierarchy
+from scattergate_flowkit.flowjo.samples import is_another_recording
 from scattergate_flowkit.flowjo.stock import suspect_gates
 from scattergate_flowkit.gate_file import GateFile
 from scattergate_flowkit.hierarchy import private
@@ -29,7 +30,13 @@ from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import GateName, Tree, name_text
-from scattergate_flowkit.reasons import MisreadByFlowKit, SamplesFailed, SamplesLackParent, SamplesUnfamiliar
+from scattergate_flowkit.reasons import (
+    MisreadByFlowKit,
+    OtherRecordings,
+    SamplesFailed,
+    SamplesLackParent,
+    SamplesUnfamiliar,
+)
 from scattergate_flowkit.wording import lines, worded, wording_inside_flowkit
 
 _FAILED = (Status.REFUSED, Status.ERROR)
@@ -97,7 +104,7 @@ def add_gate(
     for owner, tree in addition.new_trees.items():
         private.plant(strategies[owner], tree.nodes)
         private.forget_results(target, _samples_of(owner, samples))
-    for reason in dict.fromkeys(addition.reasons + misread):
+    for reason in dict.fromkeys(addition.reasons + misread + _other_recordings(target, trees, samples)):
         warnings.warn(worded(reason), ScattergateWarning, stacklevel=2)
     return addition.rows
 
@@ -205,6 +212,16 @@ def _misread_by_flowkit(target: Any, trees: Mapping[Owner, Tree], samples: Mappi
     if not suspects:
         return []
     return [MisreadByFlowKit(tuple(dict.fromkeys(suspects)))]
+
+
+def _other_recordings(target: Any, trees: Mapping[Owner, Tree], samples: Mapping[str, Sample]) -> list[Reason]:
+    namesakes = []
+    for sample_id, sample in samples.items():
+        if sample_id in trees and is_another_recording(sample, target.get_keywords(sample_id)):
+            namesakes.append(sample_id)
+    if not namesakes:
+        return []
+    return [OtherRecordings(tuple(namesakes))]
 
 
 def loaded_samples(target: Any) -> dict[str, Sample]:

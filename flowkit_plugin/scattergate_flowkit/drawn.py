@@ -110,6 +110,9 @@ class DrawnGate(Parent):
             )
         return listings[0].hierarchy
 
+    def borrows_gates(self, sample: Sample) -> bool:
+        return self.gates.is_workspace and self.population != ROOT and not self.gates.listings(sample, self.group)
+
     def __call__(self, sample: Sample) -> np.ndarray:
         if self.population == ROOT:
             return np.ones(sample.event_count, bool)

@@ -166,6 +166,12 @@ class SamplesLackParent(Reason, frozen=True):
     samples: tuple[str, ...]
 
 
+class OtherRecordings(Reason, frozen=True):
+    """FlowKit gave these files the gates of the samples whose names they have."""
+
+    samples: tuple[str, ...]
+
+
 class SamplesFailed(Reason, frozen=True):
     """They are left without the gate."""
 

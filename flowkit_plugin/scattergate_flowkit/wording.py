@@ -90,6 +90,11 @@ def worded(reason: Reason) -> str:
             return f"{reason.sample}: {reason.status}. {reason.note}"
         case reasons.SamplesLackParent():
             return f"Without the parent {reason.parent}, left as they were: {listed(reason.samples)}."
+        case reasons.OtherRecordings():
+            return (
+                f"{listed(reason.samples)}: the date, time or event count is not that of the workspace's sample of "
+                "this name, whose gates FlowKit has given it. Load the files that the workspace was made from."
+            )
         case reasons.SamplesFailed():
             return f"These samples failed the checks, and were left as they were:\n{lines(reason.checks)}"
         case reasons.SamplesUnfamiliar():

@@ -10,8 +10,10 @@ from flowkit import Dimension, gates
 import scattergate
 from helpers import stock_members, tube
 from scattergate import InputError, ScattergateWarning
+from scattergate.files.inputs import open_sample
 from scattergate_flowkit import add_gate, check_samples, drawn_gate, plot_gate
 from scattergate_flowkit.demo import drawn_gates
+from workspaces import entry, population, rectangle, workspace
 
 SINGLETS = ("root", "Cells", "Singlets")
 
@@ -197,3 +199,12 @@ def test_on_real_hierarchies_members_are_the_parents_events_above_the_threshold(
         with pytest.raises(InputError, match='source="raw"'):
             model.predict(target.get_gate_events(sample.id, "Singlets"))
         assert model.predict(target.get_gate_events(sample.id, "Live", source="raw")).min() >= model.threshold
+
+
+def test_a_file_that_only_shares_a_samples_name_is_named(model, tmp_path):
+    drawn_for = open_sample(tube(tmp_path / "monday" / "a.fcs"))
+    drawn = workspace(tmp_path / "w.wsp", entry(drawn_for, population("Cells", rectangle(("FSC-A", 0)))))
+    for path, is_named in (drawn_for.path, False), (tube(tmp_path / "a.fcs", day=2), True):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            add_gate(flowkit.Workspace(str(drawn), [flowkit.Sample(path)]), model, "Cells")
+        assert any("a.fcs: the date, time or event count" in str(item.message) for item in caught) == is_named

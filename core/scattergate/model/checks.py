@@ -198,6 +198,12 @@ def other_parent(case: Case) -> SampleReason | None:
     return None
 
 
+def borrowed_gates(case: Case) -> SampleReason | None:
+    if case.parent.borrows_gates(case.sample):
+        return reasons.BorrowedGates()
+    return None
+
+
 def aligned(case: Case) -> SampleReason | None:
     if case.model.alignment:
         return reasons.Aligned(case.model.alignment.reference)
@@ -228,6 +234,7 @@ RULES: list[Callable[[Case], SampleReason | None]] = [
     same_run_interval,
     no_parent,
     other_parent,
+    borrowed_gates,
     aligned,
     simulated_model,
 ]

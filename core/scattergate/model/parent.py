@@ -50,6 +50,10 @@ class Parent(ABC):
         """Those that the gates were read from, which no output may replace."""
         return ()
 
+    def borrows_gates(self, sample: Sample) -> bool:
+        """Whether the gates were drawn for particular samples, and this is none of them."""
+        return False
+
     def below(
         self, sample: Sample, dyes: Sequence[str], live_gate: "Parent | None", is_live: np.ndarray
     ) -> Mapping[str, np.ndarray | None]:

@@ -132,6 +132,10 @@ class OtherParent(SampleReason, frozen=True):
     trained_in: tuple[str, ...]
 
 
+class BorrowedGates(SampleReason, frozen=True):
+    effect = Effect.REMARK
+
+
 class Aligned(SampleReason, frozen=True):
     effect = Effect.REMARK
     reference: str

@@ -168,6 +168,15 @@ def _difference(acquisition: Mapping[str, str], recorded: WorkspaceSample) -> Ot
     return None
 
 
+def is_another_recording(sample: Sample, recorded: Mapping[str, str]) -> bool:
+    """Whether a file is plainly not the one for which a workspace recorded these keywords, spelled with `$`."""
+    keywords = {name[1:].lower(): (value or "").strip() for name, value in recorded.items() if name.startswith("$")}
+    total = keywords.get("tot", "")
+    theirs = _acquisition(keywords, int(total) if total.isdecimal() else None)
+    ours = _acquisition(sample.keywords, sample.event_count)
+    return any(theirs.get(keyword, value) != value for keyword, value in ours.items())
+
+
 def _nearest(samples: Sequence[WorkspaceSample], location: tuple[str, ...]) -> list[WorkspaceSample]:
     """Those whose paths end most like the file's."""
     depths = [_common_depth(sample.location, location) for sample in samples]

@@ -10,11 +10,13 @@ import pandas as pd
 import pytest
 
 from helpers import codes, events, frame, tube, with_card
+from scattergate.files.inputs import open_sample
 from scattergate.model import checks, reasons
 from scattergate.model.card import StoredParent
 from scattergate.model.viability import Scope
 from scattergate.simulate import write_simulated
 from scattergate_flowkit import drawn_gate
+from workspaces import entry, population, rectangle, workspace
 
 ALL_FIGURES = "both"
 LIVE_ALONE = "live percent"
@@ -200,6 +202,15 @@ def _(model, folder, gates):
 @case(reasons.OtherParent, "ok", ALL_FIGURES, "Counted in Cells, but trained in all events")
 def _(model, folder, gates):
     return model.apply(frame(0.5), parent=drawn_gate(gates, "Cells"))[0]
+
+
+@case(reasons.BorrowedGates, "ok", ALL_FIGURES, "this is no sample of the workspace")
+def _(model, folder, gates):
+    drawn_for = open_sample(tube(folder / "monday" / "a.fcs"))
+    drawn = workspace(folder / "w.wsp", entry(drawn_for, population("Cells", rectangle(("FSC-A", 0)))))
+    own, namesake = model.apply([drawn_for, tube(folder / "a.fcs", day=2)], parent=drawn_gate(drawn, "Cells"))
+    assert "borrowed_gates" not in codes(own)
+    return namesake
 
 
 @case(reasons.SimulatedModel, "ok", ALL_FIGURES, "trained on simulated data")

@@ -73,6 +73,11 @@ def sample_reason(reason: SampleReason) -> str:
             return NO_PARENT
         case reasons.OtherParent():
             return f"Counted in {_population(reason.counted_in)}, but trained in {_population(reason.trained_in)}."
+        case reasons.BorrowedGates():
+            return (
+                "By its name, date, time or event count, this is no sample of the workspace. It got the gates that "
+                "all of those share: check that they fit."
+            )
         case reasons.Aligned():
             return f"Aligned to {reason.reference}."
         case reasons.ScatterNotChecked():
