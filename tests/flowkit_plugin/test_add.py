@@ -208,3 +208,8 @@ def test_a_file_that_only_shares_a_samples_name_is_named(model, tmp_path):
         with warnings.catch_warnings(record=True, action="always") as caught:
             add_gate(flowkit.Workspace(str(drawn), [flowkit.Sample(path)]), model, "Cells")
         assert any("a.fcs: the date, time or event count" in str(item.message) for item in caught) == is_named
+
+
+def test_a_drawn_gate_serves_as_the_name_of_a_parent(session, singlet_model, gates):
+    add_gate(session, singlet_model, parent=drawn_gate(gates, "Singlets"), replace=drawn_gate(gates, "Dye-positive"))
+    assert session.get_gate_ids()[-1] == ("Live", SINGLETS)

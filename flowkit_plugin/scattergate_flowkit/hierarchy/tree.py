@@ -11,11 +11,12 @@ import networkx
 from flowkit import gates
 
 from scattergate.errors import InputError, listed
+from scattergate.model.parent import Parent
 from scattergate_flowkit.hierarchy import private
 from scattergate_flowkit.hierarchy.private import Gate, GatePath
 
 ROOT = ("root",)
-GateName = str | Sequence[str] | None
+GateName = str | Sequence[str] | Parent | None
 """A name, the end of a path such as "Cells/Singlets", or a whole path as a list of names. None is all events."""
 Move = Callable[[GatePath], GatePath]
 """From a population's path to its new one."""
@@ -43,9 +44,11 @@ def path_text(path: GatePath) -> str:
 
 
 def name_text(name: GateName) -> str:
-    """A name, or a list of names, as users type it."""
+    """A name, a list of names or a drawn gate, as users type it."""
     if isinstance(name, str):
         return name
+    if isinstance(name, Parent):
+        return name.name
     return "/".join(name or ())
 
 
