@@ -1,6 +1,6 @@
 """Names for samples and their outputs. They hold as little of a path as they can, since folders can name patients."""
 
-import os
+import copy
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath, PureWindowsPath
 
 from scattergate.files.entry import Entry
+from scattergate.files.sample import MemorySample
 
 
 def _parts(path: PurePath) -> tuple[str, ...]:
@@ -25,7 +26,12 @@ def _tails(path: PurePath) -> list[str]:
 
 def without_dots(path: Path) -> Path:
     """The absolute path with each `..` taken out. Links stay, since their names are those that the user knows."""
-    return Path(os.path.normpath(path.absolute()))
+    parts = path.absolute().parts
+    if ".." not in parts:
+        return Path(*parts)
+    # The folder above a link is that above its target.
+    after_last = len(parts) - parts[::-1].index("..")
+    return Path(*parts[:after_last]).resolve().joinpath(*parts[after_last:])
 
 
 def shortest_names(paths: Iterable[PurePath], taken: Iterable[str] = ()) -> dict[PurePath, str]:
@@ -79,8 +85,13 @@ def with_names(entries: Sequence[Entry]) -> list[Entry]:
             files_by_name[entry.name].add(paths[entry.source])
     kept = {name for name, files in files_by_name.items() if len(files) == 1}
     shortest = shortest_names(paths.values(), kept)
+    ids = shortest_ids(entry.name for entry in entries if isinstance(entry.source, MemorySample))
     named = []
     for entry in entries:
+        if isinstance(entry.source, MemorySample) and PureWindowsPath(entry.name).root:
+            sample = copy.copy(entry.source)
+            sample.name = ids[entry.name]
+            entry = replace(entry, name=sample.name, source=sample)
         if isinstance(entry.source, Path) and entry.name not in kept:
             entry = replace(entry, name=shortest[paths[entry.source]])
         named.append(entry)

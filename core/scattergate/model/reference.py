@@ -6,8 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from scattergate.errors import InputError
-from scattergate.files.names import shortest_ids
-from scattergate.files.sample import MemorySample, Sample
+from scattergate.files.sample import Sample
 from scattergate.model.alignment import Alignment
 from scattergate.model.checks import LIMITS, setting_differences
 from scattergate.model.distribution import Distribution, departures_text, medians
@@ -46,18 +45,9 @@ def aligned_to(model: AnyModel, reference: Sample, parent: Parent, date: str) ->
             "Give an untreated tube of the same cells, or train again."
         )
     settings = Settings.of(reference, model.channels)
-    aligned = replace(
-        model, alignment=Alignment(_short_name(reference), factors.tolist(), settings, min(distances), date)
-    )
+    aligned = replace(model, alignment=Alignment(reference.name, factors.tolist(), settings, min(distances), date))
     _check_not_killed(reference, events, known, unaligned, aligned)
     return aligned
-
-
-def _short_name(reference: Sample) -> str:
-    """It goes into exported gates. A file's name is short already, but a FlowKit id may be a whole path."""
-    if isinstance(reference, MemorySample):
-        return shortest_ids([reference.name])[reference.name]
-    return reference.name
 
 
 def _check_not_killed(

@@ -1,7 +1,10 @@
+import sys
 from pathlib import Path, PureWindowsPath
 
+import flowkit
 import pytest
 
+from helpers import tube
 from scattergate.files.inputs import output_stems, read_inputs
 from scattergate.files.names import distinct_stems, shortest_names
 
@@ -48,3 +51,17 @@ def test_files_on_two_drives_are_told_apart_by_the_drive():
     stems = distinct_stems(paths)
     assert [stems[path].as_posix() for path in paths] == ["D/run/A1", "E/run/A1", "lab_flow/run/A1"]
     assert shortest_names(paths)[paths[1]] == "E/run/A1.fcs"
+
+
+def test_a_flowkit_id_that_is_a_full_path_is_shortened(tmp_path):
+    paths = [tube(tmp_path / "Jane Roe" / day / "A1.fcs", events=10) for day in ("d1", "d2")]
+    entries = read_inputs([flowkit.Sample(path, sample_id=str(path)) for path in paths]).entries
+    assert [entry.open_one().name for entry in entries] == ["d1/A1.fcs", "d2/A1.fcs"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Links need special rights there.")
+def test_the_folder_above_a_link_is_that_above_its_target(tmp_path):
+    (tmp_path / "real" / "sheets").mkdir(parents=True)
+    (tmp_path / "sheets").symlink_to(tmp_path / "real" / "sheets")
+    files = [tmp_path / "sheets" / ".." / "A1.fcs", tmp_path / "A1.fcs"]
+    assert [entry.name for entry in read_inputs(files).entries] == ["real/A1.fcs", f"{tmp_path.name}/A1.fcs"]
