@@ -48,10 +48,10 @@ class OutputFolder:
 
     def check(self, names: Iterable[str], failed_inputs: Sequence[str] = ()) -> list[str]:
         """Raises unless a run that writes these files can be saved. Returns the files that it would replace."""
-        self._check_writable()
+        names = list(names)
+        self._check_writable(self.path)
         for stage in self._stages():
             self._roll_back(stage)
-        names = list(names)
         protect_inputs(self._inputs, [self.path / name for name in names])
         replaced = self._replaceable_run()
         if replaced and failed_inputs:
@@ -60,6 +60,8 @@ class OutputFolder:
                 "are kept. Check the name, or choose another folder."
             )
         self._check_free(set(names).difference(replaced))
+        for subfolder in {Path(name).parent for name in names} - {Path()}:
+            self._check_writable(self.path / subfolder)
         return replaced
 
     def save(self, contents: Mapping[str, bytes], origin: Origin) -> list[Path]:
@@ -116,18 +118,18 @@ class OutputFolder:
                 changed.append(output.name)
         return changed
 
-    def _check_writable(self) -> None:
-        nearest = self.path.absolute()
+    def _check_writable(self, folder: Path) -> None:
+        nearest = folder.absolute()
         while not os.path.lexists(nearest) and nearest != nearest.parent:
             nearest = nearest.parent
         if not nearest.is_dir():
-            raise InputError(f"The results cannot go to {self.path}, because {nearest.name} is a file. Give a folder.")
+            raise InputError(f"The results cannot go to {folder}, because {nearest.name} is a file. Give a folder.")
         trial = nearest / partial_name()
         try:
             trial.mkdir()
             trial.rmdir()
         except OSError as error:
-            raise InputError(f"{self.path} cannot be written to: {error.strerror}. Choose another folder.") from error
+            raise InputError(f"{folder} cannot be written to: {error.strerror}. Choose another folder.") from error
 
     def _replaceable_run(self) -> list[str]:
         """The files that are left of the earlier run. Raises unless all of them may go."""

@@ -65,7 +65,7 @@ def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     if not existing:
         return
     for path in inputs:
-        if path.exists() and _identity(path) in existing:
+        if os.path.exists(path) and _identity(path) in existing:  # noqa: PTH110
             raise InputError(f"{path} is an input, and an output would replace it. Write to another folder.")
 
 

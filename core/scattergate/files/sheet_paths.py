@@ -72,7 +72,7 @@ def is_file(path: Path) -> bool:
         return False
 
 
-def _comparable(name: str) -> str:
+def comparable(name: str) -> str:
     """Windows ignores letter case, and macOS stores an accent apart from its letter."""
     return unicodedata.normalize("NFC", name).casefold()
 
@@ -82,13 +82,13 @@ class _Tree:
 
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
-        self.name = _comparable(without_dots(root).name)
+        self.name = comparable(without_dots(root).name)
         self._listings: dict[Path, dict[str, list[Path]]] = {}
 
     def find(self, parts: Sequence[str]) -> Path | None:
         here = self.root
         for part in parts:
-            matches = self._listing(here).get(_comparable(part), [])
+            matches = self._listing(here).get(comparable(part), [])
             if len(matches) != 1:
                 return None
             here = matches[0]
@@ -98,7 +98,7 @@ class _Tree:
         if folder not in self._listings:
             listing = {"..": [folder / ".."]}
             for child in children(folder):
-                listing.setdefault(_comparable(child.name), []).append(child)
+                listing.setdefault(comparable(child.name), []).append(child)
             self._listings[folder] = listing
         return self._listings[folder]
 
@@ -116,7 +116,7 @@ def _below_the_folders_name(moved: dict[str, PureWindowsPath], tree: _Tree) -> d
     by_origin: dict[PureWindowsPath, dict[str, Path]] = {}
     for cell, written in moved.items():
         for origin in written.parents:
-            if _comparable(origin.name) != tree.name:
+            if comparable(origin.name) != tree.name:
                 continue
             path = tree.find(written.relative_to(origin).parts)
             if path:
@@ -137,14 +137,14 @@ def _below_the_folders_name(moved: dict[str, PureWindowsPath], tree: _Tree) -> d
 def _shared_end(written: Sequence[str], local: Sequence[str]) -> list[str]:
     shared = []
     for written_name, local_name in zip(reversed(written), reversed(local), strict=False):
-        if _comparable(written_name) != _comparable(local_name):
+        if comparable(written_name) != comparable(local_name):
             break
         shared.append(local_name)
     return shared
 
 
 def _is_telling(folders: Iterable[str]) -> bool:
-    return any(not _NAMES_OF_ANY_DAY.fullmatch(_comparable(name)) for name in folders)
+    return any(not _NAMES_OF_ANY_DAY.fullmatch(comparable(name)) for name in folders)
 
 
 def _below_one_other_folder(moved: dict[str, PureWindowsPath], tree: _Tree) -> dict[str, Path]:
@@ -171,7 +171,7 @@ def _is_another_day(origin: PureWindowsPath, tree: _Tree) -> bool:
     own_names = without_dots(tree.root).parts
     pairs = zip(reversed(origin.parts), reversed(own_names), strict=False)
     for depth, (written, own_name) in enumerate(pairs, 1):
-        if _comparable(written) == _comparable(own_name):
+        if comparable(written) == comparable(own_name):
             continue
         differs_in_numbers = _without_numbers(written) == _without_numbers(own_name)
         way_there = [".."] * depth + list(origin.parts[-depth:])
@@ -180,4 +180,4 @@ def _is_another_day(origin: PureWindowsPath, tree: _Tree) -> bool:
 
 
 def _without_numbers(name: str) -> str:
-    return re.sub(r"\d+", "0", _comparable(name))
+    return re.sub(r"\d+", "0", comparable(name))

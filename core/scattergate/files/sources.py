@@ -49,7 +49,7 @@ def read_sources(named: Any, strict: bool) -> list[Source]:
     sources = []
     for item in [named] if is_single else named:
         if isinstance(item, str | os.PathLike):
-            sources += [_on_disk(path, strict) for path in _expanded(Path(item))]
+            sources += [_on_disk(path, strict) for path in expanded(Path(item))]
         else:
             sources.append(_in_memory(item, strict))
     return sources
@@ -73,7 +73,7 @@ def _table_of_frame(frame: Any) -> Table:
     return Table("The sheet", rows)
 
 
-def _expanded(path: Path) -> list[Path]:
+def expanded(path: Path) -> list[Path]:
     """Windows shells, and Python, hand over `*.fcs` as it was typed."""
     # Windows starts a very long path with \\?\.
     below_drive = str(path).removeprefix(path.drive)
@@ -92,7 +92,8 @@ def _expanded(path: Path) -> list[Path]:
 
 
 def _on_disk(path: Path, strict: bool) -> Source:
-    if path.is_dir():
+    # Path.is_dir raises in a folder that cannot be entered, which is that one entry's error.
+    if os.path.isdir(path):  # noqa: PTH112
         return _folder(path)
     table = _sheet_table(path)
     if table is None:

@@ -124,6 +124,7 @@ def evaluate(
     population = as_parent(parent)
     inputs = read_inputs(samples, strict=True)
     if not source.is_given and all(entry.cfu is None for entry in inputs.entries):
+        inputs.entries[0].open()  # A mistyped sheet has no counts either, and this raises the true cause.
         raise InputError(f"There is nothing to score against. Give a sheet with counts, or {LABEL_OPTIONS}.")
     predictor = with_reference(Predictor.of(model), reference, inputs, population)
     sources = Sources(inputs, [*predictor.files, *population.files, *source.files])

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scattergate.files.entry import Entry
+from scattergate.files.sample import Sample
+from scattergate.files.sources import expanded
 from scattergate.model.settings import Settings
 
 
@@ -19,9 +21,9 @@ class SampleFacts:
 
 
 def inspect_samples(path: Path) -> list[SampleFacts]:
-    """One for an ordinary file, and one a well for a plate file."""
+    """One for an ordinary file, and one a well for a plate file. The path may be a pattern."""
     facts = []
-    for sample in Entry(str(path), path, scale_values=True).open():
+    for sample in _samples(path):
         facts.append(
             SampleFacts(
                 name=sample.name,
@@ -34,3 +36,10 @@ def inspect_samples(path: Path) -> list[SampleFacts]:
             )
         )
     return facts
+
+
+def _samples(path: Path) -> list[Sample]:
+    samples = []
+    for file in expanded(path):
+        samples += Entry(str(file), file, scale_values=True).open()
+    return samples

@@ -8,6 +8,7 @@ from scattergate.files.folder import OutputFolder
 from scattergate.files.inputs import Inputs
 from scattergate.files.output import PathLike
 from scattergate.files.record import Fingerprint, Origin, checksum_of, input_checksum
+from scattergate.files.stamp import file_stamp
 from scattergate.model.parent import Parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.result import SampleResult, Status
@@ -34,7 +35,7 @@ class Sources:
     def checked_folder(self, out: PathLike, force: bool, outputs: Iterable[str]) -> OutputFolder:
         """Raises now, before the work, if a run with these outputs could not be saved there."""
         folder = OutputFolder(out, force, self._names)
-        missing = [name for path, name in self._names.items() if not path.exists()]
+        missing = [name for path, name in self._names.items() if file_stamp(path) is None]
         folder.check(outputs, missing)
         return folder
 

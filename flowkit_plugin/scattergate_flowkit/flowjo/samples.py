@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from scattergate.errors import InputError
 from scattergate.files.dates import acquisition_date
 from scattergate.files.sample import Sample
+from scattergate.files.sheet_paths import comparable
 from scattergate_flowkit.flowjo.counts import Hierarchy
 from scattergate_flowkit.flowjo.elements import attribute, recorded_count, sample_elements
 from scattergate_flowkit.flowjo.gates import read_hierarchy
@@ -88,7 +89,7 @@ def _read_sample(position: int, element: Element, groups: Mapping[str, set[str]]
     return WorkspaceSample(
         position=position,
         name=node.get("name", ""),
-        location=PurePosixPath(address.casefold()).parts,
+        location=PurePosixPath(comparable(address)).parts,
         original_name=keywords.get("fil", ""),
         acquisition=_acquisition(keywords, event_count),
         groups=frozenset(groups.get(sample_id, ())),
@@ -130,7 +131,7 @@ class SampleIndex:
         self._by_file_name = defaultdict(list)
         self._by_original_name = defaultdict(list)
         for sample in samples:
-            for name in {sample.file_name, sample.name.casefold()}:
+            for name in {sample.file_name, comparable(sample.name)}:
                 self._by_file_name[name].append(sample)
             for name in {sample.original_name, sample.name} - {""}:
                 self._by_original_name[name].append(sample)
@@ -158,7 +159,7 @@ class SampleIndex:
 def _location(sample: Sample) -> tuple[str, ...]:
     # A sample in memory has only a name.
     path = Path(getattr(sample, "path", None) or sample.name)
-    return tuple(part.casefold() for part in path.absolute().parts)
+    return tuple(comparable(part) for part in path.absolute().parts)
 
 
 def _difference(acquisition: Mapping[str, str], recorded: WorkspaceSample) -> OtherAcquisition | None:

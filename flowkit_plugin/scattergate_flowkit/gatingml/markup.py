@@ -42,6 +42,8 @@ def parse_file(path: Path) -> Element:
         raise InputError(f"{path} is not a file. Give the path of a Gating-ML file or a FlowJo .wsp.")
     if path.stat().st_size > MAX_XML_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_XML_BYTES:,} bytes. Split the workspace.")
+    if path.suffix.lower() in (".zip", ".acs"):
+        raise InputError(f"{path} is a zip archive. Unpack it (an .acs as a .zip), and give the .wsp that is in it.")
     return parse(path.read_bytes(), str(path))
 
 

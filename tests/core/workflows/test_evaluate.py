@@ -55,3 +55,8 @@ def test_a_population_that_cannot_be_reproduced_is_named_and_left_empty(model):
     large, curly = result.populations
     assert large["events_under_dye_gate"] == ((table["FSC-A"] > 60_000) & (table["FL1-A"] <= DYE_LEVEL)).sum()
     assert set(curly.values()) == {"new", "Curly", None} and result.findings.notes[0].endswith("left empty: Curly.")
+
+
+def test_a_mistyped_sheet_is_not_found(model, tmp_path):
+    with pytest.raises(InputError, match=r"smaples\.csv was not found"):
+        scattergate.evaluate(model, tmp_path / "smaples.csv")

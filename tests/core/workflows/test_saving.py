@@ -160,3 +160,16 @@ def test_a_folder_records_its_inputs_and_names_no_local_folder(cli, command, run
     for name in "day1/A1.fcs", "day2/A1.fcs", "gate.onnx", "drawn.xml":
         assert checksums[name] == xxhash.xxh128((patient / name).read_bytes()).hexdigest()
     assert (record["command"], record["options"]["parent"]) == (command, "Cells")
+
+
+def test_an_unwritable_subfolder_is_found_before_the_work(cli, commands, tmp_path, monkeypatch, no_work):
+    (tmp_path / "fcs").mkdir()
+    really_make = Path.mkdir
+
+    def make_unless_in_fcs(path, *arguments, **options):
+        if path.parent.name == "fcs":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        really_make(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "mkdir", make_unless_in_fcs)
+    assert "fcs cannot be written to" in cli(*commands["apply"], "--out", tmp_path)[1]

@@ -46,3 +46,16 @@ def test_counts_are_not_saved_beside_other_events(model, two_days, tmp_path):
     with pytest.raises(InputError, match="has changed since it was counted"):
         transfer.save(tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_an_accent_matches_however_the_computer_stores_it(model, tmp_path):
+    sample = open_sample(tube(tmp_path / "Müller.fcs", keywords={}))
+    from_a_mac = entry(sample, population("Cells", rectangle(("FSC-A", 0)))).replace("ü", "u\N{COMBINING DIAERESIS}")
+    transfer = transfer_gate(model, workspace(tmp_path / "w.wsp", from_a_mac), sample.path, parent="Cells")
+    assert transfer.samples[0]["status"] == "ok"
+
+
+def test_an_archive_given_as_gates_is_called_one(model, tmp_path):
+    (tmp_path / "experiment.acs").write_bytes(b"PK")
+    with pytest.raises(InputError, match="zip archive"):
+        transfer_gate(model, tmp_path / "experiment.acs", tube(tmp_path / "a.fcs"), parent="Cells")
