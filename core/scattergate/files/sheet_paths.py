@@ -11,7 +11,7 @@ from scattergate.files.names import without_dots
 
 # Any day's files may lie in a folder of such a name, so it does not show whose they are.
 _NAMES_OF_ANY_DAY = re.compile(
-    r"((raw|fcs|facs|flow|data|files?|samples?|tubes?|exports?|(plate|specimen)[\W_]*\d*)[\W_]*)+"
+    r"((raw|fcs|facs|flow|data|files?|samples?|tubes?|exports?|(plate|specimen)[\W_]*+\d*+)[\W_]*+)+"
 )
 
 

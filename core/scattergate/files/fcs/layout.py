@@ -105,7 +105,7 @@ def _padded_sizes(fewest_bytes: list[int], event_bits: int, event_count: int, da
         data_size = event_count * sum(sizes)
         if any(abs(span.size - data_size) <= 1 for span in data_spans):
             return sizes
-    # The stated end is wrong. If it does not look packed and there is one way to pad, the search for the events decides.
+    # The stated end is wrong. If it does not look packed and there is one way to pad, the events' place decides.
     packed_size = event_count * event_bits // 8
     looks_packed = any(packed_size - 1 <= span.size < event_count * sum(fewest_bytes) for span in data_spans)
     if fewest_bytes == whole_words and not looks_packed:
