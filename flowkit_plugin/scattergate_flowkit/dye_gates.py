@@ -62,12 +62,15 @@ def without_dye(gate: Gate, tree: Tree, dyes: Sequence[str], any_channel: str) -
         None for a shape whose edge on a marker cannot be parted from that on the dye.
     """
     dye_names = set(map(bare, dyes))
-    markers = []
+    other_dimensions = []
+    has_marker = False
     for dimension, channel in zip(gate.dimensions, gate_channels(gate, tree), strict=False):
-        if bare(channel) not in dye_names and not scatter(channel):
-            markers.append(dimension)
-    if not markers:
-        return keeping_everything(gate.gate_name, any_channel)
-    if isinstance(gate, gates.RectangleGate) and not gate.use_complement:
-        return gates.RectangleGate(gate.gate_name, markers)
-    return None
+        if bare(channel) not in dye_names:
+            other_dimensions.append(dimension)
+            has_marker |= scatter(channel) is None
+    if other_dimensions and isinstance(gate, gates.RectangleGate) and not gate.use_complement:
+        return gates.RectangleGate(gate.gate_name, other_dimensions)
+    if has_marker:
+        return None
+    # Scatter is the usual second axis of a dye's plot, and a shape drawn there is meant to take in every size.
+    return keeping_everything(gate.gate_name, any_channel)

@@ -33,10 +33,11 @@ def test_live_cells_drawn_as_not_dead_keep_their_populations(model, tmp_path):
     assert counts == {"Alive/Big": (by_dye.sum(), by_us.sum())}
 
 
-def test_a_gate_on_the_dye_and_a_marker_keeps_its_marker(model, tmp_path):
-    live_t = population("Live T", rectangle(("FL1-A", None, 2000), ("CD3", 700)), BIG)
+@pytest.mark.parametrize(("channel", "level"), [("CD3", 700), ("SSC-A", 30_000)])
+def test_a_rectangle_on_the_dye_keeps_its_other_bound(model, tmp_path, channel, level):
+    live_t = population("Live T", rectangle(("FL1-A", None, 2000), (channel, level)), BIG)
     counts, by_dye, by_us, columns = counts_under(model, tmp_path, live_t)
-    is_t = columns["CD3"] >= 700
+    is_t = columns[channel] >= level
     assert counts == {"Live T/Big": ((by_dye & is_t).sum(), (by_us & is_t).sum())}
 
 
