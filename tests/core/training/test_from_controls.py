@@ -247,3 +247,8 @@ def test_counts_that_would_empty_the_gate_are_not_followed(rows, monkeypatch):
     found = scattergate.train(sheet.assign(batch="one"))
     assert "would have put live controls outside the gate" in " ".join(found.notes)
     assert found.model.apply(frame(0.98))[0].live_percent > 75
+
+
+def test_stage_one_gives_no_viability_and_says_where_to_get_one(result):
+    (row,) = result.stage1.apply(frame(0.5))
+    assert row.viability is None and "never saw the plate counts. Use gate.onnx." in row["note"]

@@ -10,7 +10,20 @@ from lxml import etree
 from scattergate import InputError
 from scattergate.files.inputs import open_sample
 from scattergate_flowkit import drawn_gate
-from workspaces import axis, biex, boolean, ellipse, entry, fcs, matrix, polygon, population, rectangle, workspace
+from workspaces import (
+    axis,
+    biex,
+    boolean,
+    dimension,
+    ellipse,
+    entry,
+    fcs,
+    matrix,
+    polygon,
+    population,
+    rectangle,
+    workspace,
+)
 
 _RNG = np.random.default_rng(0)
 X, Y = _RNG.uniform(-30_000, 300_000, (2, 4000)).astype(np.float32).astype(float)
@@ -150,6 +163,24 @@ UNREADABLE = {
     "plugin": ('<ExternalPopNode name="{}"/>', {}, "ExternalPopNode"),
     "no gate": ('<Population name="{}"/>', {}, "incomplete"),
     "no number": (population("{}", rectangle(("A", "NaN"))), {}, "incomplete"),
+    "no operand": (boolean("{}", "And", []), {}, "incomplete"),
+    "one axis twice": (population("{}", rectangle(("A", 1), ("A", 2))), {}, "incomplete"),
+    "no axis": (population("{}", rectangle()), {}, "incomplete"),
+    "a polygon on one axis": (
+        population("{}", polygon("A", "B", TRIANGLE).replace(dimension("B"), "")),
+        {},
+        "incomplete",
+    ),
+    "no foci": (
+        population("{}", ellipse("A", "B", [], []).replace("<gating:foci></gating:foci>", "")),
+        {},
+        "incomplete",
+    ),
+    "foci outside": (
+        population("{}", ellipse("A", "B", [(0, 9), (200, 9)], [(90, 9), (110, 9), (100, 4), (100, 14)])),
+        {},
+        "incomplete",
+    ),
     "two vertices": (population("{}", polygon("A", "B", TRIANGLE[:2])), {}, "incomplete"),
     "vendor's axis": (population("{}", polygon("A", "B", TRIANGLE)), {"axes": [axis("B", "miltenyi")]}, "miltenyi"),
     "no biex width": (population("{}", polygon("A", "B", TRIANGLE)), {"axes": [biex("B", width=0)]}, "scale of B"),

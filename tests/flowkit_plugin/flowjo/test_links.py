@@ -59,3 +59,11 @@ def test_an_archive_given_as_gates_is_called_one(model, tmp_path):
     (tmp_path / "experiment.acs").write_bytes(b"PK")
     with pytest.raises(InputError, match="zip archive"):
         transfer_gate(model, tmp_path / "experiment.acs", tube(tmp_path / "a.fcs"), parent="Cells")
+
+
+def test_a_population_in_doubt_is_named_with_its_counts(model, tmp_path):
+    sample = open_sample(tube(tmp_path / "a.fcs"))
+    everything = rectangle(("FSC-A", 0))
+    drawn = workspace(tmp_path / "w.wsp", entry(sample, population("All", everything, count=7)))
+    (note,) = transfer_gate(model, drawn, sample.path, parent="root").notes
+    assert note.startswith("All cannot be reproduced for a.fcs. It holds 3,000 events here and 7 in the workspace")
