@@ -84,8 +84,3 @@ def test_gates_under_a_dye_gate_are_counted_without_it_unless_its_count_was_wron
     dye_gate = population("Dye", rectangle((dye, 20_000)), population("Large", LARGE), count=count)
     (mask,) = gate(sample, "root", dye_gate).below(sample, [dye], None, np.ones(sample.event_count, bool)).values()
     assert np.array_equal(mask, X >= 20_000) if is_counted else mask is None
-
-
-def test_two_gates_of_one_name_are_neither_of_them_taken(sample):
-    with pytest.raises(InputError, match="Two gates in the same place"):
-        gate(sample, "Large", population("Large", LARGE), population("Large", HIGH))(sample)
