@@ -1,5 +1,7 @@
 """One pass over a sample's events."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from msgspec import Struct
 
@@ -29,25 +31,28 @@ class Measurement(Struct, frozen=True, eq=False):
         return Probabilities(self.mean_p, error, kept.shares)
 
 
+class _Block(Struct, frozen=True, eq=False):
+    """Some events. `rows` are the finite ones in the parent, and `kept_rows` those of them that are kept."""
+
+    events: np.ndarray
+    rows: np.ndarray
+    kept_rows: np.ndarray
+
+
 def measure(model: Predictor, sample: Sample, parent: Parent) -> Measurement:
     columns = sample.model_columns(model.channels)
     in_parent = parent(sample)
-    # An odd stride does not fall in step with events that alternate.
-    stride = max(1, int(np.count_nonzero(in_parent)) // _KEPT_EVENTS) | 1
     class_counts = np.zeros(len(model.classes), int)
     sum_p = 0.0
-    parent_events = 0
     kept_events = [np.empty((0, len(columns)), np.float32)]
     kept_p = [np.empty(0, np.float32)]
-    for span, block in sample.blocks(columns):
-        rows = _finite_rows(block, in_parent[span])
-        p_live, counts = _gate_block(model, block, rows)
+    for block in _blocks(sample, columns, in_parent):
+        p_live, counts = _gate_block(model, block.events, block.rows)
         class_counts += counts
-        sum_p += float(p_live[rows].sum())
-        kept_rows = rows[-parent_events % stride :: stride]
-        kept_events.append(block[kept_rows])
-        kept_p.append(p_live[kept_rows])
-        parent_events += len(rows)
+        sum_p += float(p_live[block.rows].sum())
+        kept_events.append(block.events[block.kept_rows])
+        kept_p.append(p_live[block.kept_rows])
+    parent_events = int(class_counts.sum())
     return Measurement(
         parent_events=parent_events,
         not_finite=int(np.count_nonzero(in_parent)) - parent_events,
@@ -56,6 +61,25 @@ def measure(model: Predictor, sample: Sample, parent: Parent) -> Measurement:
         events=np.concatenate(kept_events),
         p_live=np.concatenate(kept_p),
     )
+
+
+def spread_of_events(sample: Sample, channels: Sequence[str], parent: Parent) -> np.ndarray:
+    """The `events` of a measurement, without the cost of gating the sample."""
+    columns = sample.model_columns(channels)
+    kept_events = [np.empty((0, len(columns)), np.float32)]
+    for block in _blocks(sample, columns, parent(sample)):
+        kept_events.append(block.events[block.kept_rows])
+    return np.concatenate(kept_events)
+
+
+def _blocks(sample: Sample, columns: Sequence[int], in_parent: np.ndarray) -> Iterator[_Block]:
+    # An odd stride does not fall in step with events that alternate.
+    stride = max(1, int(np.count_nonzero(in_parent)) // _KEPT_EVENTS) | 1
+    rows_so_far = 0
+    for span, events in sample.blocks(columns):
+        rows = _finite_rows(events, in_parent[span])
+        yield _Block(events, rows, rows[-rows_so_far % stride :: stride])
+        rows_so_far += len(rows)
 
 
 def _finite_rows(block: np.ndarray, in_parent: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from scattergate.files.sample import Sample
 from scattergate.model.alignment import Alignment
 from scattergate.model.checks import LIMITS, setting_differences
 from scattergate.model.distribution import Distribution, departures_text, medians
-from scattergate.model.measure import measure
+from scattergate.model.measure import spread_of_events
 from scattergate.model.parent import Parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.settings import Settings, grave
@@ -30,7 +30,7 @@ def aligned_to(model: AnyModel, reference: Sample, parent: Parent, date: str) ->
     if known is None:
         raise InputError("This model does not record its training scatter, so nothing can be aligned to it.")
     unaligned = replace(model, alignment=None)
-    events = measure(unaligned, reference, parent).events
+    events = spread_of_events(reference, model.channels, parent)
     if len(events) < LIMITS.fewest_events:
         raise InputError(
             f"The reference {reference.name} has {len(events)} events in the parent. It needs {LIMITS.fewest_events}."
