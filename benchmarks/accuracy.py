@@ -114,13 +114,17 @@ def sample_checks() -> Figures:
     shares = np.array([10, 25, 50, 75, 90])
     mixtures = pd.DataFrame(model.apply([pd.concat([live[: 200 * s], dead[: 200 * (100 - s)]]) for s in shares]))
     aligned = pd.DataFrame(model.aligned_to(other.file[0]).apply(other))
+    refused = sum(row["status"] == "refused" for row in model.apply(other))
+    doubled = [tube * 2 for tube in tubes]
+    width_factors = [1.12 if "-W" in name else 1 for name in SCATTER]
+    wider = [tube * width_factors for tube in tubes]
     return {
-        "other_voltage_refused": sum(row["status"] == "refused" for row in model.apply(other)),
+        "other_voltage_refused": refused,
         "aligned_live_percent": aligned.live_percent.round().tolist(),
         "aligned_rank_correlation": aligned.live_percent.corr(other.h2o2_mM, method="spearman"),
         "aligned_viabilities": int(aligned.viability_percent.notna().sum()),
-        "ok_when_doubled": passing([tube * 2 for tube in tubes]),
-        "ok_when_wider": passing([tube * [1.12 if "-W" in name else 1 for name in SCATTER] for tube in tubes]),
+        "ok_when_doubled": passing(doubled),
+        "ok_when_wider": passing(wider),
         "mixtures_ok": int((mixtures.status == "ok").sum()),
         "mixtures_viability": mixtures.viability_percent.round().tolist(),
         "mixtures_covered": int(((mixtures.viability_low <= shares) & (shares <= mixtures.viability_high)).sum()),

@@ -23,18 +23,22 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
         return process(*SCATTERGATE, *arguments, "--out", next(new_folders))
 
     sheet = simulate_experiment(folder / "sheet", seed=7, hours=(1, 3), events=33_000 * times)
-    one, files = wide_file(folder / "one.fcs", 1_000_000 * times), plate(folder / "plate", 96 * times, 10_000)
-    tube, few = wide_file(folder / "tube.fcs", 100_000 * times), plate(folder / "few", 8 * times, 30_000)
+    one = wide_file(folder / "one.fcs", 1_000_000 * times)
+    files = plate(folder / "plate", 96 * times, 10_000)
+    tube = wide_file(folder / "tube.fcs", 100_000 * times)
+    few = plate(folder / "few", 8 * times, 30_000)
     table = pd.DataFrame(open_sample(tube).events(CHANNELS), columns=CHANNELS)
     table.to_csv(folder / "events.csv", index=False)
     table[: 1_000 * times].to_csv(folder / "screened.csv", index=False)
     (gates,) = export_gatingml(hierarchy(10), folder / "gates.xml")
-    (many_gates,) = export_gatingml(many := hierarchy(50 * times), folder / "many.xml")
-    model, singlets = scattergate.load(plain), scattergate.load(in_parent)
+    many = hierarchy(50 * times)
+    (many_gates,) = export_gatingml(many, folder / "many.xml")
+    model = scattergate.load(plain)
+    singlets = scattergate.load(in_parent)
     session = flowkit.Session(hierarchy(10), [flowkit.Sample(path, sample_id=path.name) for path in few.iterdir()])
     shown = flowkit.Session(hierarchy(10), flowkit.Sample(tube, sample_id="tube"))
     add_gate(shown, singlets)
-    return {
+    commands = {
         "`train`, 1M events in 30 files": command("train", sheet),
         "`train --dye`, 8 files": command("train", few, "--dye", DYE),
         "`train`, a table of 100,000 events": command("train", folder / "events.csv", "--dye", DYE),
@@ -52,8 +56,12 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
             "add-gate", in_parent, gates, few, "--parent", "Singlets", "--portable"
         ),
         "`inspect`, 1M events": process(*SCATTERGATE, "inspect", one),
+    }
+    in_core: dict[str, Task] = {
         "`predict`, a DataFrame of 100,000 events": lambda: model.predict(table),
         "`aligned_to`, 100,000 events": lambda: model.aligned_to(tube),
+    }
+    in_flowkit: dict[str, Task] = {
         "`add_gate`, 8 samples": lambda: add_gate(session, singlets, adopt_children=True),
         "`check_samples`, 8 samples": lambda: check_samples(session),
         "`plot_gate`, 100,000 events": lambda: plot_gate(shown, "tube"),
@@ -61,6 +69,7 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
         "`export_gatingml`, 50 gates": lambda: export_gatingml(many, folder / "exported.xml"),
         "`load_gatingml`, 50 gates": lambda: load_gatingml(many_gates),
     }
+    return commands | in_core | in_flowkit
 
 
 def scaling(folder: Path) -> Iterator[str]:
