@@ -36,6 +36,11 @@ class _Culture(Struct, frozen=True):
     # An untreated culture grows, so each time has its own control.
     growth_per_hour: float = 1.15
     colonies_at_start: int = 150
+    # Diluting and spreading move a count by this much, on top of chance.
+    plating_spread: float = 0.1
+    # Cells under stress stop dividing and swell by up to this much before they die, by half of it at this exposure.
+    swelling: float = 0.15
+    half_swollen_at: float = 10.0
 
 
 _YEAST = _Culture()
@@ -48,12 +53,26 @@ def survival(ethanol: float, hours: float) -> float:
         ethanol: In percent.
         hours: The time in it.
     """
-    exposure = ethanol * hours**0.35
-    return 1 / (1 + (exposure / 16) ** 6)
+    return 1 / (1 + (_exposure(ethanol, hours) / 16) ** 6)
+
+
+def _exposure(ethanol: float, hours: float) -> float:
+    return ethanol * hours**0.35
+
+
+def _swelling(ethanol: float, hours: float) -> float:
+    stress = (_exposure(ethanol, hours) / _YEAST.half_swollen_at) ** 2
+    return _YEAST.swelling * stress / (1 + stress)
 
 
 def simulated_events(
-    rng: np.random.Generator, count: int, live_share: float, gains: Sequence[float] | np.ndarray = (1, 1)
+    rng: np.random.Generator,
+    count: int,
+    live_share: float,
+    gains: Sequence[float] | np.ndarray = (1, 1),
+    *,
+    live_size: float = 0.0,
+    live_spread: float = 1.0,
 ) -> np.ndarray:
     """One tube's events, with debris and doublets, in the order of CHANNELS.
 
@@ -62,12 +81,15 @@ def simulated_events(
         count: The number of events.
         live_share: From 0 to 1.
         gains: Factors on forward and on side scatter.
+        live_size: How much larger than usual the live cells are, in natural logs.
+        live_spread: A factor on the spread of their sizes.
     """
     is_dead = rng.random(count) >= live_share
     kind = rng.choice(3, count, p=_YEAST.kinds)
     is_debris = kind == 1
     is_doublet = kind == 2
-    size = rng.normal(0, _YEAST.size_spread, count)
+    usual_size = rng.normal(0, _YEAST.size_spread, count)
+    size = np.where(is_dead, usual_size, live_size + live_spread * usual_size)
     death_shift = np.where(is_dead, _YEAST.death_shift, 0)
 
     log_forward = 11.0 + size - death_shift + rng.normal(0, 0.08, count)
@@ -119,6 +141,7 @@ def simulate_experiment(
     hours: Sequence[float] = (0.5, 1, 3),
     events: int = 6_000,
     day_effect: float = 0.03,
+    tube_noise: float = 0.02,
 ) -> Path:
     """Writes FCS files and their sheet, and returns the sheet's path. It replaces no file.
 
@@ -129,7 +152,9 @@ def simulate_experiment(
         doses: Ethanol in percent. The first is the live control, and the last the dead one.
         hours: The times in ethanol.
         events: The number in each tube.
-        day_effect: The spread between days of the gains and of the ethanol's potency, in natural logs.
+        day_effect: The spread between days, in natural logs, of the gains, of the ethanol's potency, and of the phase
+            of growth, which sets the live cells' size and its spread.
+        tube_noise: The spread of the gains between the tubes of a day.
     """
     sheet = folder / "samples.csv"
     tubes = [folder / _tube_name(day, dose, time) for day, dose, time in product(days, doses, hours)]
@@ -142,13 +167,20 @@ def simulate_experiment(
     for day in days:
         gains = np.exp(rng.normal(0, day_effect, 2))
         potency = np.exp(rng.normal(0, day_effect))
+        growth_size, growth_spread = rng.normal(0, day_effect, 2)
         for plate_row, time in enumerate(hours):
             for plate_column, dose in enumerate(doses, 1):
                 name = _tube_name(day, dose, time)
                 well = f"{chr(ord('A') + plate_row)}{plate_column}"
                 live_share = _YEAST.untreated_live_share * survival(dose * potency, time)
-                write_simulated(folder / name, simulated_events(rng, events, live_share, gains), day, well)
+                tube_gains = gains * np.exp(rng.normal(0, tube_noise, 2))
+                size = growth_size + _swelling(dose * potency, time)
+                tube = simulated_events(
+                    rng, events, live_share, tube_gains, live_size=size, live_spread=np.exp(growth_spread)
+                )
+                write_simulated(folder / name, tube, day, well)
                 expected_colonies = _YEAST.colonies_at_start * _YEAST.growth_per_hour**time * live_share
+                expected_colonies *= rng.lognormal(0, _YEAST.plating_spread)
                 row = {
                     "file": name,
                     "batch": f"day {day}",
