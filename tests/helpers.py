@@ -11,6 +11,8 @@ from lxml import etree, html
 
 from scattergate.files.fcs.write import write_fcs
 from scattergate.files.inputs import open_sample
+from scattergate.model.curve import Curve
+from scattergate.model.viability import Scope, Target
 from scattergate.simulate import CHANNELS, DYE_LEVEL, simulated_events, write_simulated
 
 
@@ -112,6 +114,25 @@ def simulated_for(strategy, count=20_000):
 def with_card(model, **changes):
     """The same graph under other metadata."""
     return dataclasses.replace(model, card=msgspec.structs.replace(model.card, **changes))
+
+
+def with_count_curve(model, cliff_at=None):
+    """As format 1 stored plate counts: a line between the controls' mean probabilities, or a cliff."""
+    ends = [model.predict(frame(share)) for share in (0, 1)]
+    anchors = np.array([[p.mean(), *(p[:, None] <= np.arange(1, 10) / 10).mean(axis=0)] for p in ends])
+    means = np.linspace(0, 1, 201)
+    value = np.interp(means, anchors[:, 0], [0, 1]) if cliff_at is None else 1.0 * (means > cliff_at)
+    curve = Curve(Target.PLATE_COUNT, Scope.ANY_DAY, value, (value - 0.02).clip(0), (value + 0.02).clip(0, 1), anchors)
+    return with_card(model, viability=curve)
+
+
+def run_sheet(folder, *tubes, day=9, **options):
+    """A sheet of one day's tubes, each given as its live share, its control and perhaps its count."""
+    rows = []
+    for number, (share, control, *count) in enumerate(tubes):
+        path = tube(folder / f"{number}.fcs", share, seed=number, day=day, **options)
+        rows.append({"file": str(path), "control": control, "cfu_percent": count[0] if count else None})
+    return pd.DataFrame(rows)
 
 
 def codes(row):

@@ -134,5 +134,7 @@ def _label_options(command: ArgumentParser) -> None:
 
 def _model_options(command: ArgumentParser) -> None:
     command.add_argument("model", type=Path, metavar="MODEL", help="a gate.onnx")
-    command.add_argument("--reference", type=Path, metavar="FILE", help="this run's untreated tube, to align it by")
+    command.add_argument(
+        "--reference", type=Path, metavar="FILE", help="this run's untreated tube, to align and test it by"
+    )
     command.add_argument("--allow-unfamiliar", action="store_true", help="gate unfamiliar samples, without a viability")

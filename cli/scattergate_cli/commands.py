@@ -13,7 +13,6 @@ from scattergate.interface import Interface
 from scattergate.model.parent import Parent
 from scattergate.model.result import Status
 from scattergate.report.summary import SummaryRow
-from scattergate.report.wording.samples import tally
 from scattergate_cli import terminal
 from scattergate_cli.terminal import say
 from scattergate_cli.workers import executor_for
@@ -56,7 +55,7 @@ def apply(arguments: Namespace) -> int:
             **_model_options(arguments),
         )
     terminal.samples(rows)
-    say(*rows.notes, tally([row.result for row in rows]))
+    say(*rows.notes, *rows.verdict)
     terminal.wrote(rows.files, arguments.out)
     return _exit_code(rows)
 

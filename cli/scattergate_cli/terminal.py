@@ -11,6 +11,7 @@ from scattergate.errors import listed
 from scattergate.files.output import Row
 from scattergate.model.result import Status
 from scattergate.report.summary import SummaryRow
+from scattergate.report.wording.numbers import interval, viability_cell
 
 _MOST_ROWS = 100
 
@@ -77,7 +78,7 @@ def _figures(row: SummaryRow) -> list[object]:
     viability = result.viability
     if viability is None:
         return [*cells, None, None]
-    return [*cells, viability.percent, f"{viability.low:.0f} to {viability.high:.0f}"]
+    return [*cells, viability_cell(viability, result.is_below_resolution), interval(viability.low, viability.high)]
 
 
 def family_leaders(leaders: Sequence[Row]) -> None:

@@ -17,6 +17,7 @@ from scattergate.model.predictor import Predictor
 from scattergate.model.result import Status
 from scattergate.reason import Reason
 from scattergate.report.summary import Summary, SummaryRow
+from scattergate.workflows.by_run import conclude_runs
 from scattergate.workflows.run import Assessed, Task, assess_task
 from scattergate_flowkit.checks import cautions, channels_as_recorded, training_parent, with_status
 from scattergate_flowkit.drawn import DrawnGate
@@ -166,7 +167,8 @@ def _check(model: Predictor, sample: Sample, tree: Tree, parent: GatePath) -> Su
     population = DrawnGate(GateFile("the hierarchy", [Hierarchy(tree)]), parent)
     assessed: list[Assessed[None]] = assess_task(Task(entry, model, population, allow_unfamiliar=False))
     summary = Summary(model.classes, [entry], Interface.PYTHON, wording_inside_flowkit)
-    return summary.row(assessed[0].result, entry)
+    (result,) = conclude_runs([(item.task, item.assessment) for item in assessed]).results
+    return summary.row(result, entry)
 
 
 def _samples_of(owner: Owner, samples: Mapping[str, Sample]) -> Mapping[str, Sample]:

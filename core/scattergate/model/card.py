@@ -9,12 +9,13 @@ import numpy as np
 from msgspec import Meta, Struct, field
 
 from scattergate.errors import InputError
+from scattergate.model.curve import Curve
 from scattergate.model.distribution import Distribution
+from scattergate.model.landmarks import Landmarks
 from scattergate.model.settings import Settings
 from scattergate.model.validation import Validation
-from scattergate.model.viability import P_LEVELS, Curve
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_POPULATIONS = 400
 MAX_PROBES = 100
 TWO_CLASSES = ("live", "dead")
@@ -84,7 +85,7 @@ class Card(Struct, frozen=True, eq=False):
     settings: list[Settings] = []
     parent: StoredParent | None = None
     distribution: Distribution | None = None
-    viability: Curve | None = None
+    viability: Landmarks | Curve | None = None
     withheld: str = ""
     validation: Validation = Validation()
     provenance: Provenance = field(default_factory=Provenance)
@@ -96,8 +97,8 @@ class Card(Struct, frozen=True, eq=False):
             raise ValueError("a channel is named twice")
         if self.distribution and not _fits_channels(self.distribution, width):
             raise ValueError("the distribution has the wrong shape")
-        if self.viability and not _is_whole_curve(self.viability):
-            raise ValueError("the viability curve has the wrong shape")
+        if isinstance(self.viability, Landmarks) and max(self.viability.signals.columns) >= width:
+            raise ValueError("the landmarks read a channel that the model lacks")
         if self.probes and not _are_whole_probes(self.probes, width):
             raise ValueError("the probes have the wrong shape")
 
@@ -109,8 +110,9 @@ class Card(Struct, frozen=True, eq=False):
     def from_json(cls, text: bytes, name: str) -> Self:
         try:
             version = msgspec.json.decode(text, type=_Version).format_version
-            if version == FORMAT_VERSION:
-                return msgspec.json.decode(text, type=cls, dec_hook=_finite_array)
+            if version <= FORMAT_VERSION:
+                content = _in_todays_format(msgspec.json.decode(text), version)
+                return msgspec.convert(content, cls, dec_hook=_finite_array)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, OverflowError) as error:
             raise InputError(
                 f"{name} has damaged metadata ({error}). Copy the model again, or train it again."
@@ -124,6 +126,13 @@ class _Version(Struct):
     """Read first, since a newer format may hold anything else."""
 
     format_version: Annotated[int, Meta(ge=1)]
+
+
+def _in_todays_format(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """In format 1, viability always came from a curve, so it did not name its kind."""
+    if version == 1 and isinstance(content.get("viability"), dict):
+        content["viability"]["kind"] = "curve"
+    return content
 
 
 def _finite_array(kind: type, value: Any) -> np.ndarray:
@@ -140,20 +149,12 @@ def _fits_channels(known: Distribution, width: int) -> bool:
     populations, shares = known.shares.shape
     return (
         channels == width == known.untreated.shape[1]
+        and known.untreated.size > 0
+        and known.untreated.min() > 0
         and levels > 2
         and shares == known.levels.size
         and populations <= MAX_POPULATIONS
     )
-
-
-def _is_whole_curve(curve: Curve) -> bool:
-    if curve.value.ndim != 1 or len(curve.value) < 2:
-        return False
-    if not curve.value.shape == curve.low.shape == curve.high.shape:
-        return False
-    if curve.anchors.shape == (0,):
-        return True
-    return curve.anchors.shape[1:] == (1 + P_LEVELS.size,) and len(curve.anchors) <= MAX_POPULATIONS
 
 
 def _are_whole_probes(probes: Probes, width: int) -> bool:

@@ -1,36 +1,20 @@
-"""The rules that a sample is held to. Each gives its reason, or None if the sample passes."""
+"""The rules that a sample is held to by itself. Each gives its reason, or None if the sample passes."""
 
 from collections.abc import Callable
 from functools import cached_property
 
-from msgspec import Struct
-
 from scattergate.files.dates import canonical_date
 from scattergate.files.sample import Sample
 from scattergate.model import reasons
+from scattergate.model.curve import Curve
+from scattergate.model.evidence import count_evidence, counts_plates, for_plate_counts
+from scattergate.model.limits import LIMITS
 from scattergate.model.measure import Measurement, measure
 from scattergate.model.parent import AllEvents, Parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.reasons import SampleReason
 from scattergate.model.settings import Difference, Settings, grave
-from scattergate.model.viability import Estimate, Scope
-
-
-class Limits(Struct, frozen=True):
-    # Below this, chance alone moves a share by ten points.
-    fewest_events: int = 100
-    # Burst cells leave the parent. Ordinary tubes keep well over this part of the smallest share seen in training.
-    least_of_parent_share: float = 0.5
-    # Factors correct a run's position, not its shape. Where even its untreated tube keeps a gap to training, its
-    # other tubes are allowed this multiple of that gap as well, for the gate alone.
-    allowance_for_reference_gap: float = 3.0
-    # No allowance makes a sample familiar that has this little in common with training.
-    largest_gap: float = 0.7
-    # An untreated tube within this part of the limit is an ordinary one. Beyond it, the curve does not carry over.
-    ordinary_part_of_limit: float = 0.5
-
-
-LIMITS = Limits()
+from scattergate.model.viability import Estimate, Evidence, Scope
 
 
 class Case:
@@ -63,11 +47,12 @@ class Case:
         return self.card.viability.scope if self.card.viability else None
 
     @cached_property
-    def estimate(self) -> Estimate | None:
-        """What the curve reads, whether or not the rules let it be given."""
-        if self.card.viability is None:
+    def evidence(self) -> Evidence | None:
+        if self.measurement.parent_events < LIMITS.fewest_events:
             return None
-        return self.card.viability.estimate(self.measurement.probabilities())
+        if isinstance(self.card.viability, Curve) and not counts_plates(self.model):
+            return self.card.viability.estimate(self.measurement.mean_probability())
+        return count_evidence(self.model, self.measurement.events)
 
 
 def setting_differences(model: Predictor, sample: Sample) -> list[Difference]:
@@ -172,15 +157,20 @@ def reference_from_another_day(case: Case) -> SampleReason | None:
     return None
 
 
-def read_as_mixture(case: Case) -> SampleReason | None:
-    if case.estimate and case.estimate.is_mixture:
-        return reasons.ReadAsMixture()
+def mixture_beyond_curve(case: Case) -> SampleReason | None:
+    """Half live and half killed cells have the mean probability of one sick culture, but not its viability."""
+    curve = case.card.viability
+    if not isinstance(curve, Curve) or not len(curve.anchors) or not isinstance(case.evidence, Estimate):
+        return None
+    as_mixture = curve.as_mixture(for_plate_counts(case.model).predict(case.measurement.events))
+    if case.evidence.in_percent().points_outside(100 * as_mixture) > 0:
+        return reasons.MixtureBeyondCurve()
     return None
 
 
 def same_run_interval(case: Case) -> SampleReason | None:
     if case.scope is Scope.SAME_RUN:
-        return reasons.SameRunInterval(aligned=case.model.alignment is not None)
+        return reasons.SameRunInterval(case.model.alignment is not None, assumes_day_effect=counts_plates(case.model))
     return None
 
 
@@ -230,7 +220,7 @@ RULES: list[Callable[[Case], SampleReason | None]] = [
     needs_reference,
     another_day,
     reference_from_another_day,
-    read_as_mixture,
+    mixture_beyond_curve,
     same_run_interval,
     no_parent,
     other_parent,

@@ -6,9 +6,9 @@ import numpy as np
 from msgspec import Struct
 
 from scattergate.files.sample import Sample
+from scattergate.model.curve import MeanProbability
 from scattergate.model.parent import Parent
 from scattergate.model.predictor import Predictor
-from scattergate.model.viability import Probabilities
 
 # Enough for shares that are good to a hundredth, which is all that the checks need.
 _KEPT_EVENTS = 5_000
@@ -24,11 +24,8 @@ class Measurement(Struct, frozen=True, eq=False):
     events: np.ndarray
     p_live: np.ndarray
 
-    def probabilities(self) -> Probabilities:
-        kept = Probabilities.of(self.p_live)
-        # The mean is of the whole parent, so it is known better than that of the kept events.
-        error = kept.error * (len(self.p_live) / self.parent_events) ** 0.5
-        return Probabilities(self.mean_p, error, kept.shares)
+    def mean_probability(self) -> MeanProbability:
+        return MeanProbability(self.mean_p, float(self.p_live.std() / self.parent_events**0.5))
 
 
 class _Block(Struct, frozen=True, eq=False):

@@ -1,8 +1,9 @@
-"""What a sample's checks can find. Each reason has a rule in `checks.py`, and a wording in `report/wording`."""
+"""What a sample's checks can find. Each reason has a rule in `checks.py` or `run_checks.py`, and a wording."""
 
 from enum import Enum, auto
 from typing import ClassVar
 
+from scattergate.model.controls import Trial
 from scattergate.model.distribution import Departure
 from scattergate.model.settings import Difference
 from scattergate.reason import Reason
@@ -13,11 +14,16 @@ class Effect(Enum):
 
     REMARK = auto()
     VIABILITY_REMARK = auto()  # Kept only if the sample gets a viability.
+    NEEDS_LIVE_CONTROL = auto()  # No viability, unless the run's live control tests a model of plate counts.
     NO_VIABILITY = auto()
     UNFAMILIAR = auto()  # No figures, or only a live percent if the caller allows it.
     REFUSED = auto()
     SKIPPED = auto()
     ERROR = auto()
+
+    @property
+    def withholds_viability(self) -> bool:
+        return self not in (Effect.REMARK, Effect.VIABILITY_REMARK)
 
 
 class SampleReason(Reason, frozen=True):
@@ -95,13 +101,13 @@ class NeedsReference(SampleReason, frozen=True):
 
 
 class AnotherDay(SampleReason, frozen=True):
-    effect = Effect.NO_VIABILITY
+    effect = Effect.NEEDS_LIVE_CONTROL
     date: str
     training_dates: tuple[str, ...]
 
 
 class TrainingDayUnknown(SampleReason, frozen=True):
-    effect = Effect.NO_VIABILITY
+    effect = Effect.NEEDS_LIVE_CONTROL
     date: str
 
 
@@ -111,13 +117,41 @@ class ReferenceFromAnotherDay(SampleReason, frozen=True):
     reference_date: str
 
 
-class ReadAsMixture(SampleReason, frozen=True):
+class MixtureBeyondCurve(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+
+
+class RunContradictsModel(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+    trials: tuple[Trial, ...]
+
+
+class UnlikeCountedSamples(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+
+
+class IntervalTooWide(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+    low: float
+    high: float
+    controls_would_help: bool
+
+
+class BelowResolution(SampleReason, frozen=True):
+    """Scatter cannot tell the sample from a dead one. `limit` is the top of its interval, in percent."""
+
+    effect = Effect.VIABILITY_REMARK
+    limit: float
+
+
+class NoLiveControl(SampleReason, frozen=True):
     effect = Effect.VIABILITY_REMARK
 
 
 class SameRunInterval(SampleReason, frozen=True):
     effect = Effect.VIABILITY_REMARK
     aligned: bool
+    assumes_day_effect: bool
 
 
 class NoParent(SampleReason, frozen=True):

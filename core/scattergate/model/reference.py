@@ -3,17 +3,21 @@
 from dataclasses import replace
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 
 from scattergate.errors import InputError
 from scattergate.files.sample import Sample
 from scattergate.model.alignment import Alignment
-from scattergate.model.checks import LIMITS, setting_differences
+from scattergate.model.checks import setting_differences
 from scattergate.model.distribution import Distribution, departures_text, medians
+from scattergate.model.evidence import count_evidence
+from scattergate.model.limits import LIMITS
 from scattergate.model.measure import spread_of_events
 from scattergate.model.parent import Parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.settings import Settings, grave
+from scattergate.model.viability import Scope
 
 AnyModel = TypeVar("AnyModel", bound=Predictor)
 
@@ -45,9 +49,21 @@ def aligned_to(model: AnyModel, reference: Sample, parent: Parent, date: str) ->
             "Give an untreated tube of the same cells, or train again."
         )
     settings = Settings.of(reference, model.channels)
-    aligned = replace(model, alignment=Alignment(reference.name, factors.tolist(), settings, min(distances), date))
+    sets_gains = _needs_aligning(reference, events, known, unaligned)
+    alignment = Alignment(reference.name, factors.tolist(), settings, min(distances), date, sets_gains)
+    aligned = replace(model, alignment=alignment)
     _check_not_killed(reference, events, known, unaligned, aligned)
-    return aligned
+    return replace(model, alignment=msgspec.structs.replace(alignment, evidence=count_evidence(aligned, events)))
+
+
+def _needs_aligning(reference: Sample, events: np.ndarray, known: Distribution, unaligned: Predictor) -> bool:
+    """Whether the run could not be read as it is."""
+    estimator = unaligned.card.viability
+    if estimator and estimator.scope is Scope.WITH_REFERENCE:
+        return True
+    differences = setting_differences(unaligned, reference)
+    has_other_gains = any(difference.channels or difference.grave for difference in differences)
+    return has_other_gains or known.distance(events) > known.limit
 
 
 def _check_not_killed(

@@ -1,11 +1,12 @@
-"""A sample's result."""
+"""The result of a sample, and of a run."""
 
 from enum import StrEnum
 from typing import TYPE_CHECKING, Union
 
 from msgspec import Struct
 
-from scattergate.model.reasons import Effect, SampleReason
+from scattergate.model.controls import RunCheck
+from scattergate.model.reasons import BelowResolution, Effect, SampleReason
 from scattergate.model.viability import Viability
 
 if TYPE_CHECKING:
@@ -65,3 +66,16 @@ class SampleResult(Struct, frozen=True):
     @property
     def live_percent(self) -> float | None:
         return self.class_percents[0] if self.is_gated else None
+
+    @property
+    def is_below_resolution(self) -> bool:
+        """Whether all that is known of the viability is the top of its interval."""
+        return any(isinstance(reason, BelowResolution) for reason in self.reasons)
+
+
+class RunResult(Struct, frozen=True):
+    """How a run tested the model. `batch` is its date if it has no other name, and `sheet` is set among several."""
+
+    batch: str
+    sheet: str
+    check: RunCheck

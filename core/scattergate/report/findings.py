@@ -37,6 +37,7 @@ class ShownSample:
     parent_events: int | None = None
     event_fold: int | None = None
     in_training: bool | None = None
+    is_below_resolution: bool = False
 
     @classmethod
     def of(cls, row: SummaryRow, entry: Entry, well: str) -> "ShownSample":
@@ -50,6 +51,7 @@ class ShownSample:
             status=result.status,
             note=row["note"],
             parent_events=result.parent_events,
+            is_below_resolution=result.is_below_resolution,
         )
 
 
@@ -68,7 +70,10 @@ class ScoredOn(Enum):
 
 @dataclass(frozen=True)
 class Findings:
-    """`is_held_out` says that no figure is from a model that saw its sample."""
+    """`is_held_out` says that no figure is from a model that saw its sample.
+
+    `about_model` is for a report whose verdict is on a run. It stands apart, as its figures are those of training.
+    """
 
     title: str
     model: Predictor
@@ -84,6 +89,7 @@ class Findings:
     metrics: list[Row] = field(default_factory=list)
     conditions: list[Row] = field(default_factory=list)
     populations: list[Row] = field(default_factory=list)
+    about_model: list[str] = field(default_factory=list)
 
 
 def spread_over(items: Sequence[T], most: int = MOST_CLOUDS) -> list[T]:

@@ -16,6 +16,7 @@ from scattergate.report.figures import STYLE, Plot
 from scattergate.report.findings import Findings, ScoredOn, ShownSample
 from scattergate.report.tables import simpler_gate_rows
 from scattergate.report.wording.model import methods
+from scattergate.report.wording.numbers import interval, viability_cell
 from scattergate.stats.metrics import Scored
 from scattergate.stats.simpler_gates import simpler_gates
 
@@ -72,8 +73,8 @@ def render(findings: Findings) -> bytes:
 def _sections(findings: Findings) -> Iterator[_Section]:
     samples = findings.samples
     channels = findings.model.channels
-    curve = findings.model.card.viability
-    target = curve.target if curve else None
+    estimator = findings.model.card.viability
+    target = estimator.target if estimator else None
     held_out = "Every figure here is from a model that never saw that sample." if findings.is_held_out else ""
     yield _Section(
         "The best of each family",
@@ -125,8 +126,8 @@ def _sample_row(sample: ShownSample) -> Row:
         "cfu_percent": sample.entry.cfu,
         "stain_percent": sample.stain_percent,
         "live_percent": sample.live_percent,
-        "viability_percent": viability.percent if viability else None,
-        "90% interval": f"{viability.low:.0f} to {viability.high:.0f}" if viability else None,
+        "viability_percent": viability_cell(viability, sample.is_below_resolution),
+        "90% interval": interval(viability.low, viability.high) if viability else None,
         "event_fold": sample.event_fold,
         "in_training": sample.in_training,
     }

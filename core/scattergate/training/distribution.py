@@ -9,8 +9,8 @@ import numpy as np
 from scattergate.labels.source import UNLABELLED
 from scattergate.labels.tubes import Tube
 from scattergate.model.card import MAX_POPULATIONS
-from scattergate.model.checks import LIMITS
 from scattergate.model.distribution import Distribution, medians
+from scattergate.model.limits import LIMITS
 from scattergate.model.mixtures import shares_below
 from scattergate.training.tuning import FAMILIARITY
 

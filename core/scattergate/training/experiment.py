@@ -10,7 +10,7 @@ from scattergate.interface import Option
 from scattergate.labels.source import InParent, Labels, LabelSource
 from scattergate.labels.tubes import Tube, draw_tube
 from scattergate.model.card import StoredParent
-from scattergate.model.checks import LIMITS
+from scattergate.model.limits import LIMITS
 from scattergate.model.parent import Parent
 from scattergate.model.settings import Settings
 from scattergate.model.viability import Scope

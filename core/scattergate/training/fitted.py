@@ -5,8 +5,10 @@ from typing import Any
 
 from scattergate.labels.tubes import Tube
 from scattergate.model.card import Method
+from scattergate.model.curve import Curve
+from scattergate.model.landmarks import Landmarks
 from scattergate.model.validation import Validation
-from scattergate.model.viability import Curve, Viability
+from scattergate.model.viability import Viability
 from scattergate.stats.metrics import Scored
 from scattergate.training.notes import TrainingNote, Withheld
 
@@ -34,7 +36,7 @@ class Fitted:
     estimator: Any
     classes: list[str]
     threshold: float
-    viability: Curve | Withheld
+    viability: Landmarks | Curve | Withheld
     validation: Validation
     held_out: list[HeldOutFigures]
     notes: tuple[TrainingNote, ...] = ()

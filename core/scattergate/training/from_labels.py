@@ -7,17 +7,18 @@ import numpy as np
 from scattergate.files.output import percent
 from scattergate.labels.source import Labels
 from scattergate.model.card import Method
+from scattergate.model.curve import Curve, MeanProbability
 from scattergate.model.predictor import class_calls
 from scattergate.model.validation import HeldOut, Validation
-from scattergate.model.viability import Curve, Probabilities, Scope
+from scattergate.model.viability import Scope
 from scattergate.progress import Progress
 from scattergate.stats.counts import Comparison, against_counts
 from scattergate.stats.metrics import Scored
-from scattergate.training.curves import LabelledGroup, stain_curve
 from scattergate.training.experiment import Experiment
 from scattergate.training.fitted import Fitted, HeldOutFigures
 from scattergate.training.labelled import LabelledEvents, fit_labelled, labelled_events
 from scattergate.training.notes import ClassesTooAlike
+from scattergate.training.stain_curve import LabelledGroup, stain_curve
 from scattergate.training.threshold import Aim
 from scattergate.training.tuning import VALIDATION
 
@@ -80,7 +81,7 @@ def _held_out_figures(
         for fold in np.unique(data.folds[tube_rows]):
             rows = tube_rows[data.folds[tube_rows] == fold]
             curve = fold_curves[fold]
-            viability = curve.estimate(Probabilities.of(scored.p_live[rows])).in_percent() if curve else None
+            viability = curve.estimate(MeanProbability.of(scored.p_live[rows])).in_percent() if curve else None
             figures.append(
                 HeldOutFigures(
                     experiment.tubes[position],

@@ -8,10 +8,10 @@ import numpy as np
 from scattergate.model.card import Card, Probes, Provenance
 from scattergate.model.distribution import Distribution
 from scattergate.model.outline import METADATA_KEY
-from scattergate.model.viability import Curve
 from scattergate.training.distribution import training_distribution
 from scattergate.training.experiment import Experiment
 from scattergate.training.fitted import Fitted
+from scattergate.training.notes import Withheld
 from scattergate.version import VERSION
 from scattergate_onnx import export, first_class, with_metadata
 
@@ -40,7 +40,7 @@ def card_of(experiment: Experiment, fitted: Fitted, withheld: str, seed: int) ->
         settings=experiment.settings,
         parent=experiment.parent,
         distribution=training_distribution(experiment.tubes),
-        viability=fitted.viability if isinstance(fitted.viability, Curve) else None,
+        viability=None if isinstance(fitted.viability, Withheld) else fitted.viability,
         withheld=withheld,
         validation=fitted.validation,
         provenance=provenance,

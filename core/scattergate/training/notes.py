@@ -1,5 +1,7 @@
 """What training has to say. Each kind is worded in `report/wording/training.py`."""
 
+from msgspec import Struct
+
 from scattergate.reason import Reason
 
 
@@ -41,6 +43,22 @@ class GateFromControlsAlone(TrainingNote, frozen=True):
 
 class CountsNotFollowed(TrainingNote, frozen=True):
     pass
+
+
+class ConditionRange(Struct, frozen=True):
+    """Two values of a column of the sheet, as they were typed."""
+
+    column: str
+    milder: str
+    harsher: str
+
+
+class CountsMissing(TrainingNote, frozen=True):
+    """No count lies between these percents. `between` has the conditions that gave them, if the sheet says."""
+
+    low: float
+    high: float
+    between: ConditionRange | None
 
 
 class BestOfMany(TrainingNote, frozen=True):

@@ -56,20 +56,43 @@ class LabelledTuning:
 
 
 @dataclass(frozen=True)
-class CountCurveTuning:
-    # The interval's shape, whose size the held-out errors then set: a day moves the mean probability by about this
-    # share of the controls' distance, and a plate adds noise that grows with the count.
-    day_shift: float = 0.03
-    noise_at_zero: float = 0.05
-    noise_at_full: float = 0.12
-    # How far a sample may lie from the counted ones, as a share of their range, before the curve is no guide.
-    guide_margin: float = 0.2
-    # No plate is read more exactly than this.
-    least_half_width: float = 0.02
-    # A curve has two free parameters.
-    fewest_plates: int = 3
-    # Enough for a mean probability that is good to a few thousandths.
-    events: int = 20_000
+class LandmarkTuning:
+    # As many as `apply` reads of a large sample.
+    events: int = 10_000
+    # The noise of a low count's square root is assumed to be that of 70 colonies on the control's plate. Held-out
+    # errors are pooled with it as if it rested on a few plates, and cannot bring it under the least.
+    count_noise: float = 0.06
+    plates_behind_noise: int = 4
+    least_count_noise: float = 0.02
+    # Half-way between two cultures, a count that falls evenly is known, and one that falls at a stroke is either end.
+    # This is where between those two the doubt lies.
+    doubt_between: float = 0.7
+    # A culture shares most of a control's growth effect if it lies within this many standard deviations of it.
+    likeness_reach: float = 2.0
+    # A culture is mixed with killed cells in this many steps. Together they are this likely, beside the culture itself.
+    mixture_steps: int = 20
+    mixture_weight: float = 0.5
+    # These keep the landmarks under the most that a model may hold.
+    most_treated: int = 60
+    most_controls: int = 10
+    most_mixed: int = 6
+    most_ways: int = 3
+    most_points_a_way: int = 7
+
+
+@dataclass(frozen=True)
+class VariationTuning:
+    # Enough cultures to span the range of killing, and enough draws for a covariance of 50 numbers.
+    example_cultures: int = 8
+    draws: int = 800
+    draw_events: int = 200
+    # Each number of a shape keeps this part of its variance to itself, so that no combination of them seems exact.
+    ridge: float = 0.05
+    # A band that lies wholly on a channel's floor or ceiling does not vary at all.
+    least_variance: float = 1e-3
+    # A drift's effect is measured at about its real size, on the same events with and without it.
+    drift_step: float = 0.03
+    drift_events: int = 1_000
 
 
 @dataclass(frozen=True)
@@ -88,13 +111,15 @@ class StainCurveTuning:
 class ValidationTuning:
     # Each fold is a whole fit, so more batches than this share folds.
     most_folds: int = 24
-    # Within one batch, each fold must leave counts over the whole range of the curve.
+    # Within one batch, each fold must leave counts over the whole range of killing.
     control_folds: int = 6
     label_folds: int = 5
-    # Fewer held-out counts of treated samples can agree with a curve by chance.
+    # Fewer held-out counts of treated samples can agree with an estimate by chance.
     fewest_counts: int = 4
-    # The share of the error of guessing the mean count that a curve must stay under. Shuffled counts do not.
+    # The share of the error of guessing the mean count that estimates must stay under. Shuffled counts do not.
     clearly_better: float = 0.7
+    # A range of this many points without a count leaves intervals in it too wide to be given.
+    widest_gap: float = 30.0
     # Controls that a forest parts less well than this are no controls.
     lowest_control_auc: float = 0.6
 
@@ -116,7 +141,8 @@ class FamiliarityTuning:
 NETWORK = NetworkTuning()
 TWO_STAGE = TwoStageTuning()
 LABELLED = LabelledTuning()
-COUNT_CURVE = CountCurveTuning()
+LANDMARKS = LandmarkTuning()
+VARIATION = VariationTuning()
 STAIN_CURVE = StainCurveTuning()
 VALIDATION = ValidationTuning()
 FAMILIARITY = FamiliarityTuning()

@@ -19,7 +19,10 @@ from scattergate.model.predictor import Predictor
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.report.summary import Summary, SummaryRow
 from scattergate.report.wording.inputs import input_note
+from scattergate.report.wording.runs import run_lines
+from scattergate.report.wording.samples import tally
 from scattergate.version import VERSION
+from scattergate.workflows.by_run import conclude_runs
 from scattergate.workflows.gating import AppliedSample, EventFiles, Piece, do_pieces, pieces_of
 from scattergate.workflows.journal import FinishedEntry, Journal
 from scattergate.workflows.run import plan_tasks, with_reference
@@ -33,12 +36,16 @@ class ApplyResult(list[SummaryRow]):
     """The rows of summary.csv, in the order of the inputs.
 
     Attributes:
+        verdict: How each run's controls and counts tested the model, and how many samples got which figures.
         notes: What there is to say about the inputs.
         files: What was written, if `apply` was given `out`.
     """
 
-    def __init__(self, model: Predictor, samples: list[AppliedSample], notes: list[str], origin: Origin) -> None:
+    def __init__(
+        self, model: Predictor, samples: list[AppliedSample], verdict: list[str], notes: list[str], origin: Origin
+    ) -> None:
         super().__init__(sample.row for sample in samples)
+        self.verdict = verdict
         self.notes = notes
         self.files: list[Path] = []
         self._model = model
@@ -64,7 +71,7 @@ class ApplyResult(list[SummaryRow]):
             require("report", str(Option.REPORT))
             from scattergate.workflows.apply_report import apply_report
 
-            contents[REPORT] = apply_report(self._model, self._samples, self.notes)
+            contents[REPORT] = apply_report(self._model, self._samples, self.verdict, self.notes)
         return contents
 
 
@@ -87,11 +94,13 @@ def apply(
 ) -> ApplyResult:
     """Checks and gates each sample. One that cannot be read gets the status `error`, and the others go on.
 
+    The samples of a batch are read together, with the controls and counts that a sheet gives.
+
     Args:
         model: A model, or the path of its file.
         inputs: FCS files, folders, sheets, event tables, DataFrames or `flowkit.Sample`s.
         parent: The population to report on. A model that was trained in one needs it.
-        reference: The run's untreated tube, to align it by.
+        reference: The run's untreated tube, to align it by. It serves as a live control too.
         allow_unfamiliar: Whether unfamiliar samples get a live percent.
         out: A folder to write summary.csv to. A run that is stopped then goes on where it was when it is repeated.
         fcs: Whether to write a copy of each file with P_live appended. It needs `out`, as do the next two.
@@ -161,16 +170,20 @@ class _Job:
 
     def result(self, pieces: list[Piece], finished: list[FinishedEntry]) -> ApplyResult:
         summary = Summary(self._model.classes, self._inputs.entries, self._interface)
-        samples = []
+        assessed = []
         checksums = {}
         for piece, done in zip(pieces, finished, strict=True):
             if piece.file_to_checksum:
                 checksums[piece.file_to_checksum] = done.checksum
-            for result, well in zip(done.results, done.wells, strict=True):
-                samples.append(AppliedSample(piece.task, summary.row(result, piece.task.entry), well))
-        origin = self.sources.origin("apply", self._options, [sample.row.result for sample in samples], checksums)
+            assessed += [(piece.task, assessment) for assessment in done.assessments]
+        concluded = conclude_runs(assessed)
+        samples = []
+        for (task, assessment), result in zip(assessed, concluded.results, strict=True):
+            samples.append(AppliedSample(task, summary.row(result, task.entry), assessment.well))
+        origin = self.sources.origin("apply", self._options, concluded.results, checksums)
         notes = [self._interface.spell(input_note(note)) for note in self._inputs.notes]
-        return ApplyResult(self._model, samples, notes, origin)
+        verdict = [self._interface.spell(line) for line in run_lines(concluded.runs)]
+        return ApplyResult(self._model, samples, [*verdict, tally(concluded.results)], notes, origin)
 
 
 def _apply_into_folder(

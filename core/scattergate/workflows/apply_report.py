@@ -7,11 +7,10 @@ from scattergate.model.predictor import Predictor
 from scattergate.report.findings import Cloud, Findings, ShownSample, shown_clouds, spread_over
 from scattergate.report.page import render
 from scattergate.report.wording.model import describe
-from scattergate.report.wording.samples import tally
 from scattergate.workflows.gating import AppliedSample
 
 
-def apply_report(model: Predictor, samples: Sequence[AppliedSample], notes: list[str]) -> bytes:
+def apply_report(model: Predictor, samples: Sequence[AppliedSample], verdict: list[str], notes: list[str]) -> bytes:
     gated = [sample for sample in samples if sample.row.result.is_gated]
     gated.sort(key=lambda sample: sample.row.live_percent or 0)
     clouds = []
@@ -20,7 +19,8 @@ def apply_report(model: Predictor, samples: Sequence[AppliedSample], notes: list
     findings = Findings(
         title="Results",
         model=model,
-        verdict=[tally([sample.row.result for sample in samples]), *describe(model)],
+        verdict=verdict,
+        about_model=describe(model),
         notes=notes,
         samples=[ShownSample.of(sample.row, sample.task.entry, sample.well) for sample in samples],
         clouds=shown_clouds(clouds),

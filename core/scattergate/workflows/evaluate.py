@@ -20,7 +20,7 @@ from scattergate.labels.tubes import Tube, draw_tube
 from scattergate.model.card import TWO_CLASSES
 from scattergate.model.parent import MaskFunction, Parent, as_parent
 from scattergate.model.predictor import Predictor
-from scattergate.model.result import Status
+from scattergate.model.result import SampleResult, Status
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.report import tables
 from scattergate.report.findings import Cloud, Findings, ScoredOn, ShownSample, shown_clouds
@@ -28,9 +28,11 @@ from scattergate.report.page import render
 from scattergate.report.summary import Summary, SummaryRow, count_cell
 from scattergate.report.wording.evaluation import populations_not_reproduced, verdict
 from scattergate.report.wording.inputs import input_note
+from scattergate.report.wording.runs import run_lines
 from scattergate.stats.evaluated import EvaluatedSample, by_condition
 from scattergate.stats.metrics import Scored
 from scattergate.stats.populations import PopulationTally
+from scattergate.workflows.by_run import conclude_runs
 from scattergate.workflows.run import Assessed, Task, assess_task, plan_tasks, with_reference
 from scattergate.workflows.saving import Sources, model_options, save_run
 
@@ -137,16 +139,18 @@ def evaluate(
     for task in progress(tasks, len(tasks), "Gating"):
         assessed += assess_task(task, partial(_in_parent, source))
     labels = _labels(source, assessed)
-    evaluated, gated = _compare(assessed, labels, progress)
+    concluded = conclude_runs([(item.task, item.assessment) for item in assessed])
+    evaluated, gated = _compare(assessed, concluded.results, labels, progress)
 
     summary = Summary(predictor.classes, inputs.entries, interface)
     rows = [summary.row(sample.result, sample.entry, _measured_cells(sample)) for sample in evaluated]
     tallies = _population_tallies(gated, population, source.gate, labels) if labels else []
     notes = [interface.spell(input_note(note)) for note in inputs.notes] + populations_not_reproduced(tallies)
     options = model_options(predictor, population, allow_unfamiliar, inputs) | source.options()
+    run_verdict = [interface.spell(line) for line in run_lines(concluded.runs)]
     evaluation = Evaluation(
         samples=rows,
-        findings=_findings(predictor, evaluated, rows, gated, labels, tallies, notes),
+        findings=_findings(predictor, evaluated, rows, gated, labels, tallies, run_verdict, notes),
         origin=sources.origin("evaluate", options, [sample.result for sample in evaluated]),
     )
     if out is None:
@@ -168,13 +172,13 @@ def _labels(source: LabelSource, assessed: list[Assessed[InParent]]) -> Labels |
 
 
 def _compare(
-    assessed: list[Assessed[InParent]], labels: Labels | None, progress: Progress
+    assessed: list[Assessed[InParent]], results: list[SampleResult], labels: Labels | None, progress: Progress
 ) -> tuple[list[EvaluatedSample], list[_GatedTube]]:
     """Every sample with what was measured on it, and the events of those that were gated."""
-    gated_count = sum(item.result.is_gated for item in assessed)
+    gated_count = sum(result.is_gated for result in results)
     evaluated = []
     gated = []
-    for item in progress(assessed, len(assessed), "Scoring"):
+    for item, result in progress(zip(assessed, results, strict=True), len(assessed), "Scoring"):
         model = item.task.model
         in_training = _was_in_training(item)
         stain_percent = None
@@ -182,12 +186,12 @@ def _compare(
             tube = draw_tube(item.task.entry, item.product, model.channels, labels, gated_count)
             gated.append(_GatedTube(tube, model, model.predict_classes(tube.events), in_training))
             stain_percent = tube.stain_percent
-        evaluated.append(EvaluatedSample(item.task.entry, item.result, item.well, stain_percent, in_training))
+        evaluated.append(EvaluatedSample(item.task.entry, result, item.assessment.well, stain_percent, in_training))
     return evaluated, gated
 
 
 def _was_in_training(item: Assessed[InParent]) -> bool:
-    if item.sample is None or item.result.status is Status.ERROR:
+    if item.sample is None or item.assessment.result.status is Status.ERROR:
         return False
     return item.task.model.was_trained_on(item.sample)
 
@@ -247,6 +251,7 @@ def _findings(
     gated: list[_GatedTube],
     labels: Labels | None,
     tallies: list[PopulationTally],
+    run_verdict: list[str],
     notes: list[str],
 ) -> Findings:
     has_same_classes = labels is not None and len(labels.classes) == len(model.classes)
@@ -266,7 +271,7 @@ def _findings(
     return Findings(
         title="Evaluation",
         model=model,
-        verdict=verdict(evaluated, scores, labels.description if labels else ""),
+        verdict=run_verdict + verdict(evaluated, scores, labels.description if labels else ""),
         notes=notes,
         samples=shown,
         clouds=shown_clouds(clouds),

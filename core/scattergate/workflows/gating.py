@@ -84,7 +84,7 @@ def do_piece(piece: Piece) -> FinishedEntry:
     for item in assessed:
         outputs += item.product or []
     checksum = input_checksum(piece.file_to_checksum) if piece.file_to_checksum else None
-    return FinishedEntry([item.result for item in assessed], [item.well for item in assessed], outputs, checksum)
+    return FinishedEntry([item.assessment for item in assessed], outputs, checksum)
 
 
 def do_pieces(

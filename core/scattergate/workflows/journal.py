@@ -8,15 +8,15 @@ from msgspec import Struct
 
 from scattergate.files.record import checksum_of
 from scattergate.files.stamp import FileStamp, file_stamp
-from scattergate.model.result import SampleResult, Status
+from scattergate.model.assess import Assessment
+from scattergate.model.result import Status
 from scattergate.workflows.run import Task
 
 
 class FinishedEntry(Struct, frozen=True):
-    """What a worker hands back. `wells` has one for each result, and `outputs` are named from the output folder."""
+    """What a worker hands back. `outputs` are named from the output folder."""
 
-    results: list[SampleResult]
-    wells: list[str]
+    assessments: list[Assessment]
     outputs: list[str]
     checksum: str | None
 
@@ -67,7 +67,7 @@ class Journal:
 
     def add(self, key: str | None, finished: FinishedEntry) -> None:
         """An error may pass, as when a file was still being copied, so it is tried again."""
-        if key is None or any(result.status is Status.ERROR for result in finished.results):
+        if key is None or any(item.result.status is Status.ERROR for item in finished.assessments):
             return
         line = _Line(key, self._stamps(finished), finished)
         with self._path.open("a", encoding="ascii") as file:

@@ -10,7 +10,7 @@ from scattergate.files.inputs import Inputs, open_sample, read_inputs
 from scattergate.files.references import references_by_batch
 from scattergate.files.sample import Sample
 from scattergate.interface import Option
-from scattergate.model.assess import assess
+from scattergate.model.assess import Assessment, assess
 from scattergate.model.parent import AllEvents, Parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.reasons import CannotRead, SampleReason, UnusableReference
@@ -39,13 +39,9 @@ class Assessed(Generic[T]):
     """`sample` is None if the entry could not be opened. `product` is what the workflow made of a gated sample."""
 
     task: Task
-    result: SampleResult
+    assessment: Assessment
     sample: Sample | None = None
     product: T | None = None
-
-    @property
-    def well(self) -> str:
-        return self.sample.well if self.sample else ""
 
 
 def require_parent(model: Predictor, parent: Parent) -> None:
@@ -99,7 +95,7 @@ def assess_task(
     make: Callable[[Task, Sample], T] | None = None,
     reason_to_skip: Callable[[Sample], SampleReason | None] | None = None,
 ) -> list[Assessed[T]]:
-    """A result for each sample of the entry. An error becomes that sample's result, and stops no other.
+    """An assessment of each sample of the entry, for `conclude_runs`. An error becomes its result, and stops no other.
 
     Args:
         task: The entry.
@@ -107,17 +103,17 @@ def assess_task(
         reason_to_skip: Asked before a sample is assessed.
     """
     if task.obstacle:
-        return [Assessed(task, SampleResult(task.entry.name, (task.obstacle,)))]
+        return [Assessed(task, Assessment(SampleResult(task.entry.name, (task.obstacle,))))]
     try:
         samples = task.entry.open()
     except ScattergateError as error:
-        return [Assessed(task, _failed(task.entry.name, error))]
+        return [Assessed(task, Assessment(_failed(task.entry.name, error)))]
     assessed = []
     for sample in samples:
         try:
             assessed.append(_assess_sample(task, sample, make, reason_to_skip))
         except ScattergateError as error:
-            assessed.append(Assessed(task, _failed(sample.name, error), sample))
+            assessed.append(Assessed(task, Assessment.of(sample, _failed(sample.name, error)), sample))
     return assessed
 
 
@@ -129,11 +125,11 @@ def _assess_sample(
 ) -> Assessed[T]:
     skipped_for = reason_to_skip(sample) if reason_to_skip else None
     if skipped_for:
-        return Assessed(task, SampleResult(sample.name, (skipped_for,)), sample)
-    result = assess(task.model, sample, task.parent, task.allow_unfamiliar)
-    if make is None or not result.is_gated:
-        return Assessed(task, result, sample)
-    return Assessed(task, result, sample, make(task, sample))
+        return Assessed(task, Assessment.of(sample, SampleResult(sample.name, (skipped_for,))), sample)
+    assessment = assess(task.model, sample, task.parent, task.allow_unfamiliar)
+    if make is None or not assessment.result.is_gated:
+        return Assessed(task, assessment, sample)
+    return Assessed(task, assessment, sample, make(task, sample))
 
 
 def _failed(name: str, error: ScattergateError) -> SampleResult:

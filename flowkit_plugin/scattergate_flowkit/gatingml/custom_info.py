@@ -10,6 +10,7 @@ from flowkit import gates
 from scattergate import Model
 from scattergate.errors import InputError
 from scattergate.model.alignment import Alignment
+from scattergate.model.evidence import fits_estimator
 from scattergate_flowkit.gatingml.markup import DATA, Element, child
 from scattergate_flowkit.hierarchy.gate import ScatterGate
 
@@ -64,6 +65,8 @@ def embedded_gate(embedded: Element, written: gates.RectangleGate, file_name: st
     channels = msgspec.json.decode(embedded.get("channels"), type=list[str])
     if len(channels) != len(model.channels) or (alignment and len(alignment.factors) != len(model.channels)):
         raise ValueError("the embedded model has other channels than its gate")
+    if alignment and not fits_estimator(alignment.evidence, model):
+        raise ValueError("the embedded reference is of another model")
     cell_class = embedded.get("cell_class")
     if cell_class == "live" and not _is_range_from(written, model.threshold):
         raise InputError(

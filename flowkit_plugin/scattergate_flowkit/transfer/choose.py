@@ -13,10 +13,11 @@ from scattergate.files.sample import Sample
 from scattergate.interface import Interface
 from scattergate.model.annotate import annotated_copy
 from scattergate.model.predictor import Predictor
-from scattergate.model.result import Status
+from scattergate.model.result import RunResult, Status
 from scattergate.progress import Progress
 from scattergate.reason import Reason
 from scattergate.report.summary import Summary, SummaryRow
+from scattergate.workflows.by_run import conclude_runs
 from scattergate.workflows.event_files import annotated_name
 from scattergate.workflows.run import Task, assess_task, plan_tasks
 from scattergate_flowkit.checks import channels_as_recorded, with_status
@@ -66,6 +67,7 @@ class Choice:
     """`rows` has every sample's checks, whether or not it is among the `recipients`."""
 
     rows: list[SummaryRow]
+    runs: list[RunResult]
     recipients: list[Recipient]
 
 
@@ -94,17 +96,19 @@ def choose_samples(request: Request, inputs: Inputs, progress: Progress, interfa
     summary = Summary(request.model.classes, inputs.entries, interface, sample_wording)
     tasks = plan_tasks(request.model, inputs.entries, request.parent, request.allow_unfamiliar)
     stems = output_stems(inputs.entries)
-    rows = []
+    assessments = []
     recipients = []
     for task, stem in progress(zip(tasks, stems, strict=True), len(tasks), "Checking"):
         for assessed in assess_task(task, partial(_count, request), partial(_reason_to_skip, request)):
-            rows.append(summary.row(assessed.result, task.entry))
+            assessments.append((task, assessed.assessment))
             if assessed.product:
                 recipients.append(_recipient(request, assessed.product, task.model, stem))
+    concluded = conclude_runs(assessments)
+    rows = [summary.row(result, task.entry) for (task, _), result in zip(assessments, concluded.results, strict=True)]
     if not recipients:
         raise InputError(f"No sample can take the gate.\n{lines(with_status(rows, *Status))}")
     _require_one_file_a_sample(recipients, request.gates)
-    return Choice(rows, recipients)
+    return Choice(rows, concluded.runs, recipients)
 
 
 def _reason_to_skip(request: Request, sample: Sample) -> SkipReason | None:

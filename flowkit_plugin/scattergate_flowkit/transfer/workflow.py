@@ -20,6 +20,7 @@ from scattergate.progress import Progress, cancellable, quiet
 from scattergate.reason import Reason
 from scattergate.report.summary import SummaryRow
 from scattergate.report.wording.inputs import input_note
+from scattergate.report.wording.runs import run_lines
 from scattergate.workflows.event_files import annotated_name
 from scattergate.workflows.run import with_reference
 from scattergate.workflows.saving import Sources, model_options
@@ -55,7 +56,7 @@ class Transfer:
     Attributes:
         samples: Each sample's checks, as in summary.csv, with `skipped` as a further status.
         populations: The counts before and after.
-        notes: All that there is to say: on the inputs, on where the gate sits, and on gates that are not exact.
+        notes: On each run's checks, on the inputs, on where the gate sits, and on gates that are not exact.
         verdict: Which samples got the gate.
         documents: The Gating-ML and the edited workspace, by their names in the output folder.
         copies: The annotated FCS files, likewise.
@@ -175,7 +176,7 @@ def transfer_gate(
     edits = _edit_gates(request, document, choice.recipients, progress)
 
     results = [row.result for row in choice.rows]
-    notes = [*map(input_note, inputs.notes), *map(worded, edits.reasons), *edits.remarks]
+    notes = [*run_lines(choice.runs), *map(input_note, inputs.notes), *map(worded, edits.reasons), *edits.remarks]
     options = model_options(predictor, population, allow_unfamiliar, inputs) | _gate_options(request)
     transfer = Transfer(
         samples=choice.rows,

@@ -14,7 +14,7 @@ from helpers import frame
 from scattergate import InputError, Model
 from scattergate.files.inputs import open_sample
 from scattergate.report.wording.model import describe
-from scattergate_flowkit import load_gatingml, stored_parent
+from scattergate_flowkit import check_samples, load_gatingml, stored_parent
 
 STORED = Path(__file__).parents[2] / "stored"
 
@@ -32,7 +32,7 @@ def test_three_keys_make_a_model(model):
 
 
 def newer(model):
-    return edited(model, lambda card: {"format_version": 2})
+    return edited(model, lambda card: {"format_version": 3})
 
 
 def foreign(model):
@@ -125,19 +125,49 @@ def test_damage_is_named_by_its_place(model):
         Model.from_bytes(damaged.SerializeToString())
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda part: {"roots": part["roots"][1:]},
+        lambda part: {"weights": [0] * len(part["weights"])},
+        lambda part: {"likeness": [[1, 1]] * len(part["weights"])},
+        lambda part: {"signals": part["signals"] | {"columns": [0, 6]}},
+        lambda part: {"variation": part["variation"] | {"day": (-np.array(part["variation"]["day"])).tolist()}},
+    ],
+)
+def test_landmarks_that_could_not_be_read_are_refused(model, damage):
+    damaged = edited(model, lambda card: card | {"viability": card["viability"] | damage(card["viability"])})
+    with pytest.raises(InputError, match="the landmarks"):
+        Model.from_bytes(damaged.SerializeToString())
+
+
 @given(st.floats(0, 0.999))
 def test_a_cut_model_is_refused(model, share):
     with pytest.raises(InputError):
         Model.from_bytes(model.onnx[: int(share * len(model.onnx))])
 
 
-def test_format_1_files_open_whole():
+@pytest.mark.parametrize("format_name", ["format-1", "format-2"])
+def test_stored_files_open_whole(format_name):
     """The files are from simulated data. They are never made again: they stand for what users have stored."""
-    folder = STORED / "format-1"
+    folder = STORED / format_name
     expected, sample = json.loads((folder / "expected.json").read_text()), flowkit.Sample(folder / "simulated.fcs")
     model = scattergate.load(folder / "simulated-gate.onnx")
     (row,) = model.apply(sample, parent=stored_parent(model))
-    assert {key: row[key] for key in expected["row"]} == pytest.approx(expected["row"], abs=0.02)
+    figures = dict(expected["row"])
+    if format_name == "format-1":
+        # The floor under a day's effect widens the interval that was stored.
+        assert 1 < figures.pop("viability_low") - row["viability_low"] < 5
+        assert 1 < row["viability_high"] - figures.pop("viability_high") < 5
+    assert {key: row[key] for key in figures} == pytest.approx(figures, abs=0.02)
     np.testing.assert_allclose(model.predict(sample)[:20], expected["p_live"], atol=1e-5)
     report = load_gatingml(folder / "simulated-gates.xml").gate_sample(sample).report
     assert dict(zip(report.gate_name, report["count"], strict=True)) == expected["counts"]
+
+
+def test_a_stored_gate_keeps_its_reference_as_a_live_control():
+    folder = STORED / "format-2"
+    expected = json.loads((folder / "expected.json").read_text())["row_with_reference"]
+    session = flowkit.Session(load_gatingml(folder / "simulated-gates.xml"), [flowkit.Sample(folder / "simulated.fcs")])
+    (row,) = check_samples(session)
+    assert {key: row[key] for key in expected} == pytest.approx(expected, abs=0.02)

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import codes, events, frame, tube, with_card
+from helpers import codes, events, frame, run_sheet, tube, with_card, with_count_curve
 from scattergate.files.inputs import open_sample
-from scattergate.model import checks, reasons
+from scattergate.model import checks, reasons, run_checks
 from scattergate.model.card import StoredParent
-from scattergate.model.viability import Scope
+from scattergate.model.viability import Scope, Target
 from scattergate.simulate import write_simulated
 from scattergate_flowkit import drawn_gate
 from workspaces import entry, population, rectangle, workspace
@@ -42,7 +42,7 @@ def case(reason, status, figures, words):
     return register
 
 
-def with_curve(model, **changes):
+def with_estimator(model, **changes):
     return with_card(model, viability=msgspec.structs.replace(model.card.viability, **changes))
 
 
@@ -140,23 +140,23 @@ def _(model, folder, gates):
 
 @case(reasons.NeedsReference, "ok", LIVE_ALONE, "validated on aligned runs")
 def _(model, folder, gates):
-    return with_curve(model, scope=Scope.WITH_REFERENCE).apply(frame(0.5))[0]
+    return with_estimator(model, scope=Scope.WITH_REFERENCE).apply(frame(0.5))[0]
 
 
 @case(reasons.AnotherDay, "ok", LIVE_ALONE, "and this sample is from 09-JAN-2000")
 def _(model, folder, gates):
-    return with_curve(model, scope=Scope.SAME_RUN).apply(tube(folder / "a.fcs", day=9))[0]
+    return with_estimator(model, scope=Scope.SAME_RUN).apply(tube(folder / "a.fcs", day=9))[0]
 
 
 @case(reasons.AnotherDay, "ok", LIVE_ALONE, "and this sample is from 09-JAN-2000")
 def _(model, folder, gates):
     later = tube(folder / "a.fcs", keywords={"$BEGINDATETIME": "2000-01-09T10:00:00Z"})
-    return with_curve(model, scope=Scope.SAME_RUN).apply(later)[0]
+    return with_estimator(model, scope=Scope.SAME_RUN).apply(later)[0]
 
 
 @case(reasons.TrainingDayUnknown, "ok", LIVE_ALONE, "does not record whether that was 09-JAN-2000")
 def _(model, folder, gates):
-    return with_dates(with_curve(model, scope=Scope.SAME_RUN), []).apply(tube(folder / "a.fcs", day=9))[0]
+    return with_dates(with_estimator(model, scope=Scope.SAME_RUN), []).apply(tube(folder / "a.fcs", day=9))[0]
 
 
 @case(reasons.ReferenceFromAnotherDay, "ok", LIVE_ALONE, "is from 08-JAN-2000, and this sample from 09-JAN-2000")
@@ -165,33 +165,61 @@ def _(model, folder, gates):
     return model.apply(tube(folder / "a.fcs", day=9), reference=untreated)[0]
 
 
-@case(reasons.ReadAsMixture, "ok", ALL_FIGURES, "mixture of healthy and killed")
+@case(reasons.MixtureBeyondCurve, "ok", LIVE_ALONE, "may be a mixture of healthy and killed")
 def _(model, folder, gates):
     """Under a curve on which only near-healthy cultures survive, half healthy cells are not a dead culture."""
-    cliff = (np.linspace(0, 1, 201) > 0.7).astype(float)
-    anchors = model.card.viability.anchors
-    ends = anchors[[anchors[:, 0].argmin(), anchors[:, 0].argmax()]]
-    row = with_curve(model, value=cliff, low=cliff, high=cliff, anchors=ends).apply(frame(0.5))[0]
-    assert row.viability.percent == pytest.approx(50, abs=10)
-    return row
+    return with_count_curve(model, cliff_at=0.7).apply(frame(0.5))[0]
 
 
-@case(reasons.SameRunInterval, "ok", ALL_FIGURES, "Interval: same run only;")
+@case(reasons.RunContradictsModel, "ok", LIVE_ALONE, "The live control 1.fcs reads")
+def _(model, folder, gates):
+    return model.apply(run_sheet(folder, (0.5, ""), (0.3, "live")))[0]
+
+
+@case(reasons.UnlikeCountedSamples, "ok", LIVE_ALONE, "unlike that of any sample that was counted")
+def _(model, folder, gates):
+    """Each channel alone is as in training, but size no longer moves the two scatters together."""
+    table = frame(0.9)
+    side = ["SSC-A", "SSC-H", "SSC-W"]
+    table[side] = np.random.default_rng(0).permutation(table[side])
+    return model.apply(table)[0]
+
+
+@case(reasons.IntervalTooWide, "ok", LIVE_ALONE, "fits anything from")
+def _(model, folder, gates):
+    return with_estimator(model, count_noise=0.2).apply(frame(0.5))[0]
+
+
+@case(reasons.BelowResolution, "ok", ALL_FIGURES, "Viability is below ")
+def _(model, folder, gates):
+    return model.apply(frame(0))[0]
+
+
+@case(reasons.NoLiveControl, "ok", ALL_FIGURES, "No live control tested the model")
+def _(model, folder, gates):
+    return model.apply(run_sheet(folder, (0.5, ""), (0, "dead")))[0]
+
+
+@case(reasons.SameRunInterval, "ok", ALL_FIGURES, "its allowance for another day is assumed")
 def _(model, folder, gates):
     """The model's date is spelled as another instrument's software would."""
-    return with_dates(with_curve(model, scope=Scope.SAME_RUN), ["2000-01-09"]).apply(tube(folder / "a.fcs", day=9))[0]
+    return with_dates(with_estimator(model, scope=Scope.SAME_RUN), ["2000-01-09"]).apply(tube(folder / "a.fcs", day=9))[
+        0
+    ]
 
 
 @case(reasons.SameRunInterval, "ok", ALL_FIGURES, "even with a reference")
 def _(model, folder, gates):
     untreated = tube(folder / "untreated.fcs", 0.98, seed=1, day=9)
-    return with_curve(model, scope=Scope.SAME_RUN).apply(tube(folder / "a.fcs", day=9), reference=untreated)[0]
+    return with_estimator(with_count_curve(model), scope=Scope.SAME_RUN, target=Target.STAIN).apply(
+        tube(folder / "a.fcs", day=9), reference=untreated
+    )[0]
 
 
 @case(reasons.Aligned, "ok", ALL_FIGURES, "Aligned to untreated.fcs.")
 def _(model, folder, gates):
     untreated = tube(folder / "untreated.fcs", 0.98, seed=1)
-    return with_curve(model, scope=Scope.WITH_REFERENCE).apply(frame(0.5), reference=untreated)[0]
+    return with_estimator(model, scope=Scope.WITH_REFERENCE).apply(frame(0.5), reference=untreated)[0]
 
 
 @case(reasons.NoParent, "ok", ALL_FIGURES, "debris and doublets are counted")
@@ -243,16 +271,16 @@ def test_every_reason_has_a_case():
 
 
 def test_an_ordinary_sample_gets_no_reason_but_its_context(model, tmp_path):
-    assert codes(model.apply(tube(tmp_path / "a.fcs", day=9))[0]) == ["no_parent", "simulated_model"]
+    assert codes(model.apply(tube(tmp_path / "a.fcs", day=9))[0]) == ["no_live_control", "no_parent", "simulated_model"]
 
 
 def test_a_remark_on_the_interval_goes_with_the_viability(model):
-    (row,) = with_curve(model, scope=Scope.SAME_RUN).apply(frame(0.5, 99))
+    (row,) = with_estimator(model, scope=Scope.SAME_RUN).apply(frame(0.5, 99))
     assert codes(row) == ["too_few_events", "no_parent", "simulated_model"]
 
 
 def test_a_model_without_dates_still_knows_its_own_samples(model, rows):
-    undated = with_dates(with_curve(model, scope=Scope.SAME_RUN), [])
+    undated = with_dates(with_estimator(model, scope=Scope.SAME_RUN), [])
     assert undated.apply(rows.file[0])[0].viability
 
 
@@ -262,9 +290,12 @@ def test_a_batch_that_the_sheet_names_is_one_run_across_midnight(model, tmp_path
     assert row.viability and "aligned" in codes(row)
 
 
-@pytest.mark.parametrize("rule", checks.RULES, ids=lambda rule: rule.__name__)
-def test_without_any_one_rule_some_case_fails(rule, model, tmp_path, gates, monkeypatch):
-    monkeypatch.setattr(checks, "RULES", [other for other in checks.RULES if other is not rule])
+ALL_RULES = [pytest.param(module, rule, id=rule.__name__) for module in (checks, run_checks) for rule in module.RULES]
+
+
+@pytest.mark.parametrize(("module", "rule"), ALL_RULES)
+def test_without_any_one_rule_some_case_fails(module, rule, model, tmp_path, gates, monkeypatch):
+    monkeypatch.setattr(module, "RULES", [other for other in module.RULES if other is not rule])
     with pytest.raises((AssertionError, ValueError)), warnings.catch_warnings(action="ignore"):
         for number, case in enumerate(CASES):
             check(case, model, tmp_path / str(number), gates)

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import scattergate
-from helpers import events, frame, read_csv, tube
+from helpers import codes, events, frame, read_csv, tube
 from scattergate import InputError
 from scattergate.files.entry import Entry
 from scattergate.files.fcs.write import write_fcs
@@ -49,7 +49,8 @@ def test_a_batchs_own_counts_take_no_part_in_its_estimates(rows, result):
     changed.loc[(rows.batch == "day 1") & rows.control.isna(), "colonies"] += 6
     before, after = (found.validation.query("batch == 'day 1'") for found in (result, scattergate.train(changed)))
     assert after.cfu_percent.tolist() != before.cfu_percent.tolist()
-    assert after.viability_percent.tolist() == before.viability_percent.tolist()
+    # They reach only the noise of a count, through the other batches' errors.
+    assert after.viability_percent.tolist() == pytest.approx(before.viability_percent.tolist(), abs=0.2)
 
 
 def test_the_same_seed_gives_the_same_model(rows):
@@ -102,7 +103,7 @@ def test_without_counts_the_gate_comes_from_the_controls_and_says_so(rows):
     assert row["live_percent"] > 75 and row["viability_percent"] is None and "no plate counts" in row["note"]
 
 
-def test_counts_that_scatter_cannot_follow_give_no_curve_but_a_working_gate(rows):
+def test_counts_that_scatter_cannot_follow_give_no_viability_but_a_working_gate(rows):
     treated = rows.control.isna()
     rows.loc[treated, "colonies"] = np.random.default_rng(1).permutation(rows.colonies[treated])
     found = scattergate.train(rows)
@@ -113,12 +114,16 @@ def test_counts_that_scatter_cannot_follow_give_no_curve_but_a_working_gate(rows
 
 
 def test_counts_only_at_the_ends_promise_nothing_about_the_middle(tmp_path):
-    model = scattergate.train(simulate_experiment(tmp_path, doses=(0, 1, 60, 70), hours=[1], events=2000)).model
-    (middle,), (dead,) = model.apply(frame(0.5)), model.apply(frame(0))
-    assert middle["viability_high"] - middle["viability_low"] > 80 and dead["viability_high"] < 20
+    found = scattergate.train(simulate_experiment(tmp_path, doses=(0, 1, 60, 70), hours=[1], events=2000))
+    halfway = frame(0.98) * np.exp([-0.15, -0.15, 0, 0.15, 0.15, 0, 0, 0])
+    sick, mixed, dead = found.model.apply([halfway, frame(0.5), frame(0)])
+    assert "interval_too_wide" in codes(sick) and dead["viability_high"] < 20
+    assert mixed["viability_percent"] == pytest.approx(50, abs=10)
+    (gap,) = found.notes
+    assert gap.startswith("Nothing was counted between 0% and") and gap.endswith("ethanol_percent between 1 and 60.")
 
 
-def test_too_few_counts_give_no_curve(rows):
+def test_too_few_counts_give_no_viability(rows):
     found = scattergate.train(rows.query("batch == 'day 1' and hours == 1"))
     assert "too few to tell" in found.model.card.withheld
     assert found.validation.query("control != ''").live_percent.isna().all()

@@ -31,12 +31,13 @@ def test_evaluate_scores_new_samples_apart_and_pairs_aliquots(cli, singlet_model
 
 def test_the_verdict_keeps_training_samples_apart_and_names_those_left_out(model, rows, tmp_path):
     new = [tube(tmp_path / "new.fcs", 0.5, seed=3), tube(tmp_path / "other.fcs", keywords={"$P1V": "100"})]
-    sheet = pd.DataFrame({"file": [*map(str, new), rows.file[1]], "cfu_percent": [2, 30, 90]})
+    sheet = pd.DataFrame({"file": [*map(str, new), rows.file[1]], "cfu_percent": [45, 30, 90]})
     result = scattergate.evaluate(model, sheet)
-    on_new, on_training, left_out = result.findings.verdict
-    error = result.samples[0]["live_percent"] - 2
+    of_run, on_new, on_training, left_out = result.findings.verdict
+    assert of_run.startswith("Run 01-JAN-2000 agrees with the model, in 2 of 2 plate counts. No live control")
+    error = abs(result.samples[0]["live_percent"] - 45)
     assert on_new.startswith(f"On new samples, treated samples: live percent is {round(error, 1):g} points")
-    assert on_new.endswith("holds the count in 0 of 1.") and "in training, which flatters" in on_training
+    assert on_new.endswith("holds the count in 1 of 1.") and "in training, which flatters" in on_training
     assert left_out == "1 of 3 samples failed the checks and are not scored: other.fcs."
 
 

@@ -65,5 +65,5 @@ def test_a_population_in_doubt_is_named_with_its_counts(model, tmp_path):
     sample = open_sample(tube(tmp_path / "a.fcs"))
     everything = rectangle(("FSC-A", 0))
     drawn = workspace(tmp_path / "w.wsp", entry(sample, population("All", everything, count=7)))
-    (note,) = transfer_gate(model, drawn, sample.path, parent="root").notes
+    _, note = transfer_gate(model, drawn, sample.path, parent="root").notes
     assert note.startswith("All cannot be reproduced for a.fcs. It holds 3,000 events here and 7 in the workspace")

@@ -53,4 +53,7 @@ def _against_counts(samples: Sequence[EvaluatedSample], opening: str) -> list[st
             f" Viability is {viability.error:g} points off, and its interval holds the count in "
             f"{viability.covered} of {viability.samples}."
         )
+        withheld = agreement.live.samples - viability.samples
+        if withheld:
+            line += f" That leaves out {withheld} whose viability was withheld, which may be the hardest."
     return [line]

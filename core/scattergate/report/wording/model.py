@@ -1,10 +1,13 @@
 """A model in plain words: the same for train, inspect and the report."""
 
 from scattergate.model.card import Card, Method
+from scattergate.model.curve import Curve
+from scattergate.model.landmarks import Landmarks
 from scattergate.model.predictor import Predictor
 from scattergate.model.validation import Agreement, EventScores, GroupAgreement, HeldOut, Validation
-from scattergate.model.viability import Curve, Scope, Target
-from scattergate.report.wording.samples import NO_PARENT, counted
+from scattergate.model.viability import Scope, Target
+from scattergate.report.wording.numbers import counted
+from scattergate.report.wording.samples import NO_PARENT
 
 _HELD_OUT = {
     HeldOut.BATCH: "each batch held out in turn",
@@ -12,10 +15,6 @@ _HELD_OUT = {
     HeldOut.EVENTS: "stratified event folds, which show nothing of other samples or days",
 }
 _TARGETS = {Target.PLATE_COUNT: "a plate count", Target.STAIN: "the stain"}
-_SCOPES = {
-    Scope.SAME_RUN: "The interval holds for the same run only. Another day gets a viability only with a reference.",
-    Scope.WITH_REFERENCE: "It was validated on aligned batches, so every run needs a reference to get a viability.",
-}
 _WEAK_AUC = 0.8
 _WIDE_INTERVAL = 50
 
@@ -29,10 +28,10 @@ def describe(model: Predictor) -> list[str]:
     if card.viability:
         lines.append(f"This model gates live cells, and estimates what {_TARGETS[card.viability.target]} would give.")
     else:
-        lines.append(f"This model gates live cells, but gives no viability: {card.withheld or 'it has no curve.'}")
+        lines.append(f"This model gates live cells, but gives no viability: {card.withheld or 'it has no estimator.'}")
     lines += _evidence(card.validation)
-    if card.viability and card.viability.scope in _SCOPES:
-        lines.append(_SCOPES[card.viability.scope])
+    if card.viability:
+        lines += _limits_of_scope(card.viability)
     lines.append(f"It reads {', '.join(card.channels)}, and calls an event live from P_live {card.threshold:.3g}.")
     if card.parent:
         lines.append(f"It reports on the parent {card.parent}.")
@@ -68,6 +67,16 @@ def scores_text(scores: EventScores, last_name: str, last_score: float | None) -
     return ", ".join(f"{name} {score:.3f}" for name, score in named.items() if score is not None)
 
 
+def _limits_of_scope(estimator: Landmarks | Curve) -> list[str]:
+    if estimator.scope is Scope.WITH_REFERENCE:
+        return ["It was validated on aligned batches, so every run needs a reference to get a viability."]
+    if estimator.scope is Scope.ANY_DAY:
+        return []
+    if estimator.target is Target.PLATE_COUNT:
+        return ["It was tested on the same run only. Another day gets a viability only with its own live control."]
+    return ["The interval holds for the same run only. Another day gets a viability only with a reference."]
+
+
 def _evidence(validation: Validation) -> list[str]:
     if validation.held_out is None:
         return []
@@ -80,13 +89,13 @@ def _evidence(validation: Validation) -> list[str]:
             lines.append("That is a weak gate: scatter is not enough to pick out single live cells here.")
     against_stain = _viability_agreement(validation.viability, "the stain")
     if against_stain and validation.held_out is not HeldOut.EVENTS:
-        lines.append(f"On the held-out samples, {against_stain}.")
+        lines.append(f"On the held-out samples of training, {against_stain}.")
     if validation.treated:
-        lines += _against_counts(validation.treated, f"On treated samples, with {how}")
+        lines += _against_counts(validation.treated, f"On the treated samples of training, with {how}")
         if (validation.treated.viability.width or 0) > _WIDE_INTERVAL:
             lines.append("Intervals that wide tell high from low viability, and little more.")
     if validation.controls:
-        lines += _against_counts(validation.controls, f"On controls, which are easy, with {how}")
+        lines += _against_counts(validation.controls, "On its controls, which are easy")
     return lines
 
 
@@ -96,7 +105,8 @@ def _against_counts(group: GroupAgreement, opening: str) -> list[str]:
     live_error = f"was {group.live.error:g} points from the count"
     viability = _viability_agreement(group.viability, "the plate count")
     if viability:
-        return [f"{opening}, {viability}. Live percent {live_error}."]
+        answered = f"{group.viability.samples} of {group.live.samples} got a viability"
+        return [f"{opening}, {answered}. There, {viability}. Live percent {live_error}."]
     return [f"{opening}, live percent {live_error}."]
 
 
@@ -140,9 +150,15 @@ def _what_it_was_fitted_on(card: Card) -> str:
     return f"Training used {samples} in {batches}, with seed {card.provenance.seed}."
 
 
-def _how_viability_is_estimated(curve: Curve) -> str:
-    fitted_to = "plate counts" if curve.target is Target.PLATE_COUNT else "the labels"
-    limit = " (same run only)" if curve.scope is Scope.SAME_RUN else ""
+def _how_viability_is_estimated(estimator: Landmarks | Curve) -> str:
+    limit = " (same run only)" if estimator.scope is Scope.SAME_RUN else ""
+    if isinstance(estimator, Landmarks):
+        return (
+            "Viability was estimated by comparing the distribution of each sample's scatter with those of cultures "
+            "with known plate counts, allowing for variation between days, cultures and tubes, and given the run's "
+            f"controls where it had any. It is the median of the predicted count, with a 90% interval{limit}."
+        )
+    fitted_to = "plate counts" if estimator.target is Target.PLATE_COUNT else "the labels"
     return (
         "Viability was estimated from each sample's mean live probability through a monotone curve fitted to "
         f"{fitted_to}, with 90% intervals from held-out errors{limit}."

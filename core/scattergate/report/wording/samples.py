@@ -9,6 +9,8 @@ from scattergate.model.distribution import departures_text
 from scattergate.model.reasons import Effect, SampleReason
 from scattergate.model.result import SampleResult, Status
 from scattergate.model.settings import differences_text
+from scattergate.report.wording.numbers import below, counted, interval
+from scattergate.report.wording.runs import contradiction
 
 NO_PARENT = "No parent gate: debris and doublets are counted."
 
@@ -36,7 +38,7 @@ def sample_reason(reason: SampleReason) -> str:
         case reasons.UnlikeTraining():
             return _unlike_training(reason)
         case reasons.ModelHasNoViability():
-            return reason.explanation or "this model has no viability curve."
+            return reason.explanation or "this model has no estimator of viability."
         case reasons.OtherShapeWhenAligned():
             return "even when aligned, this run's scatter has another shape than in training. Train at its settings."
         case reasons.TooFewEvents():
@@ -50,21 +52,36 @@ def sample_reason(reason: SampleReason) -> str:
             return f"this model was validated on aligned runs. Give this run's untreated tube to {Option.REFERENCE}."
         case reasons.AnotherDay():
             return (
-                f"the curve holds for the same run only ({', '.join(reason.training_dates)}), and this sample is from "
+                f"the model holds for the same run only ({', '.join(reason.training_dates)}), and this sample is from "
                 f"{reason.date}. Give that day's untreated tube to {Option.REFERENCE}, or train on several days."
             )
         case reasons.TrainingDayUnknown():
             return (
-                f"the curve holds for the same run only, and the model does not record whether that was {reason.date}, "
-                f"the day of this sample. Give that day's untreated tube to {Option.REFERENCE}, or train again."
+                f"the model holds for the same run only, and does not record whether that was {reason.date}, the day "
+                f"of this sample. Give that day's untreated tube to {Option.REFERENCE}, or train again."
             )
         case reasons.ReferenceFromAnotherDay():
             return (
                 f"the reference is from {reason.reference_date}, and this sample from {reason.date}. Give each day its "
                 "own reference. If they are one run, list them as one batch in a sheet, and mark the reference there."
             )
-        case reasons.ReadAsMixture():
-            return "Looks like a mixture of healthy and killed cultures, and is read as one."
+        case reasons.MixtureBeyondCurve():
+            return "this may be a mixture of healthy and killed cultures, which a format-1 model misreads. Train again."
+        case reasons.RunContradictsModel():
+            return f"this run contradicts the model. {contradiction(reason.trials)}"
+        case reasons.UnlikeCountedSamples():
+            return (
+                "the shape of its scatter is unlike that of any sample that was counted in training. Check for debris, "
+                "clumps or other cells, or plate such samples and train again."
+            )
+        case reasons.IntervalTooWide():
+            return _interval_too_wide(reason)
+        case reasons.BelowResolution():
+            return f"Viability is {below(reason.limit)}: scatter cannot tell this sample from a dead one."
+        case reasons.NoLiveControl():
+            return "No live control tested the model on this run."
+        case reasons.SameRunInterval(assumes_day_effect=True):
+            return "Interval: tested on the same run only; its allowance for another day is assumed."
         case reasons.SameRunInterval(aligned=True):
             return "Interval: same run only, even with a reference; it does not cover day effects."
         case reasons.SameRunInterval():
@@ -95,7 +112,7 @@ def sample_note(result: SampleResult, wording: Callable[[SampleReason], str] = s
     if result.is_gated and result.status is Status.UNFAMILIAR:
         doubts.append("the sample is unfamiliar.")
     for reason in result.reasons:
-        if reason.effect is Effect.NO_VIABILITY:
+        if reason.effect in (Effect.NO_VIABILITY, Effect.NEEDS_LIVE_CONTROL):
             doubts.append(wording(reason))
         elif reason.effect in (Effect.REMARK, Effect.VIABILITY_REMARK):
             context.append(wording(reason))
@@ -113,11 +130,6 @@ def tally(results: Sequence[SampleResult]) -> str:
     return f"{counted(len(results), 'sample', 'samples')}: {counts}. {with_viability} with a viability."
 
 
-def counted(count: int, one: str, several: str) -> str:
-    noun = one if count == 1 else several
-    return f"{count} {noun}"
-
-
 def _differences(reason: reasons.OtherSettings | reasons.SlightlyOtherSettings) -> str:
     origin = "in the reference" if reason.from_reference else "in training"
     return differences_text(reason.differences, origin)
@@ -131,6 +143,13 @@ def _unlike_training(reason: reasons.UnlikeTraining) -> str:
         f"{finding} Train on such samples, align with {Option.REFERENCE}, "
         f"or gate it anyway with {Option.ALLOW_UNFAMILIAR}."
     )
+
+
+def _interval_too_wide(reason: reasons.IntervalTooWide) -> str:
+    finding = f"its scatter fits anything from {interval(reason.low, reason.high)}%."
+    if reason.controls_would_help:
+        return f"{finding} Mark the run's live and dead controls in a sheet, or train with more counts in that range."
+    return f"{finding} Measure this sample directly, or train with more samples in that range."
 
 
 def _population(path: Sequence[str]) -> str:

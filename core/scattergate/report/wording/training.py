@@ -1,6 +1,7 @@
 """What training has to say."""
 
 from scattergate.errors import listed
+from scattergate.report.wording.numbers import share
 from scattergate.training import notes
 
 
@@ -25,6 +26,8 @@ def training_note(note: notes.TrainingNote) -> str:
             return "The sheet has no plate counts, so the gate comes from the controls alone."
         case notes.CountsNotFollowed():
             return "Following the plate counts would have put live controls outside the gate, so it does not."
+        case notes.CountsMissing():
+            return _counts_missing(note)
         case notes.BestOfMany():
             return (
                 f"The winner's figures are the best of {note.candidates} on the same folds, so they are a little "
@@ -37,6 +40,14 @@ def training_note(note: notes.TrainingNote) -> str:
         case notes.NotExportable():
             return f"{note.candidate} ranks higher, but ONNX does not reproduce it exactly, so it is passed over."
     raise TypeError(f"{note.code} has no wording.")
+
+
+def _counts_missing(note: notes.CountsMissing) -> str:
+    gap = f"between {share(note.low)}% and {share(note.high)}%"
+    finding = f"Nothing was counted {gap}, so samples in that range may get no viability."
+    if note.between is None:
+        return f"{finding} Plate some conditions that kill that much."
+    return f"{finding} Plate {note.between.column} between {note.between.milder} and {note.between.harsher}."
 
 
 def why_withheld(reason: notes.Withheld) -> str:
@@ -53,8 +64,9 @@ def why_withheld(reason: notes.Withheld) -> str:
         case notes.NoBetterThanGuessing():
             return (
                 f"on held-out treated samples the estimate was {reason.error:g} points from the plate count, not "
-                f"clearly better than guessing the mean of all counts ({reason.guess_error:g}). More batches and "
-                "doses may help; if not, scatter does not show this kind of death, so keep the plates."
+                f"clearly better than guessing the mean of all counts ({reason.guess_error:g}). A sample without an "
+                "answer was scored as that guess. More batches and doses may help; if not, scatter does not show this "
+                "kind of death, so keep the plates."
             )
         case notes.ClassesTooAlike():
             return "scatter tells live from dead too poorly in these samples. Keep the stain."

@@ -9,15 +9,22 @@ from scattergate.report.wording.training import training_note, why_withheld
 from scattergate.training import notes
 
 EXAMPLES = {str: "a.fcs", int: 3, float: 12.5, tuple[str, ...]: ("a.fcs", "b.fcs")}
+KINDS = [*notes.TrainingNote.__subclasses__(), *notes.Withheld.__subclasses__()]
 
 
-@pytest.mark.parametrize("kind", [*notes.TrainingNote.__subclasses__(), *notes.Withheld.__subclasses__()])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind is not notes.CountsMissing])
 def test_every_note_of_training_is_a_sentence_with_all_its_facts(kind):
     facts = [EXAMPLES[field.type] for field in msgspec.structs.fields(kind)]
     text = (why_withheld if issubclass(kind, notes.Withheld) else training_note)(kind(*facts))
     assert text.endswith(".")
     for fact in facts:
         assert (", ".join(fact) if isinstance(fact, tuple) else str(fact)) in text
+
+
+def test_a_gap_in_the_counts_is_named_with_the_doses_that_would_fill_it():
+    with_doses = training_note(notes.CountsMissing(0.036, 71.8, notes.ConditionRange("dose", "10mM", "1M")))
+    assert "between 0.036% and 72%" in with_doses and with_doses.endswith("Plate dose between 10mM and 1M.")
+    assert training_note(notes.CountsMissing(13, 72, None)).endswith("conditions that kill that much.")
 
 
 def test_a_weak_gate_is_called_weak(model):
