@@ -24,15 +24,18 @@ class TwoStageTuning:
     forest_events: int = 20_000
     # Weak labels hold no detail that a larger network could use, and this one runs a quarter faster than 32-16.
     hidden: tuple[int, ...] = (16, 16)
-    steps: int = 400
+    # The labels are fitted once, and each count weight is tried from there.
+    label_steps: int = 250
+    count_steps: int = 100
     # Every sample is in every step, with enough events for its mean to say something.
     pool_events: int = 100_000
     least_pool_events: int = 512
     step_events: int = 4_096
     least_step_events: int = 32
-    # The first weight is used that keeps this share of the separation that Stage 1 gave the controls.
-    cfu_weights: tuple[float, ...] = (10.0, 1.0, 0.0)
-    least_separation: float = 0.7
+    # The first weight is used that misplaces no more than this further share of either control than Stage 1 does.
+    # Where dying cells look alive, following their counts closely takes healthy cells out of the gate too.
+    cfu_weights: tuple[float, ...] = (10.0, 0.5)
+    most_cost_to_controls: float = 0.04
     # Pipetting and plating leave a count this many points off, however many colonies there are.
     count_floor: float = 10.0
     # What an ordinary day does to a detector's gain, and flow rate to areas and widths, in log units.

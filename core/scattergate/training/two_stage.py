@@ -1,5 +1,6 @@
 """A forest on the controls' weak labels, then a network held to plate counts."""
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +10,10 @@ import torch
 from sklearn.ensemble import RandomForestClassifier
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from scattergate.files.channels import Scatter, scatter
 from scattergate.files.conditions import plate
 from scattergate.files.entry import Entry
 from scattergate.labels.tubes import Tube
+from scattergate.model.drift import Drift
 from scattergate.model.runtime import cores
 from scattergate.training.network import new_network, optimise
 from scattergate.training.tuning import TWO_STAGE
@@ -36,10 +37,12 @@ class _Pool:
     events: np.ndarray
     soft_labels: np.ndarray
 
-    def separation(self, p_live: np.ndarray) -> float:
-        """How much more of the live controls than of the dead ones these probabilities put in the gate."""
+    def misplaced(self, p_live: np.ndarray) -> np.ndarray:
+        """The share of the live controls that these probabilities leave out, and of the dead ones that they keep."""
         live_shares = (p_live.reshape(self.soft_labels.shape) >= THRESHOLD).mean(axis=1)
-        return live_shares[self.is_control("live")].mean() - live_shares[self.is_control("dead")].mean()
+        live_left_out = 1 - live_shares[self.is_control("live")].mean()
+        dead_kept = live_shares[self.is_control("dead")].mean()
+        return np.array([live_left_out, dead_kept])
 
     def is_control(self, control: str) -> np.ndarray:
         return np.array([entry.control == control for entry in self.entries])
@@ -50,8 +53,8 @@ def count_share(entry: Entry) -> float:
     return min(entry.cfu or 0, 100) / 100
 
 
-def count_weights(entries: Sequence[Entry], power: int) -> np.ndarray:
-    """Weights for errors to this power: one over the count's standard deviation in points, to the same power.
+def count_weights(entries: Sequence[Entry]) -> np.ndarray:
+    """One over each count's standard deviation in points.
 
     The tubes of one plate share its weight. A sample without a count has none.
     """
@@ -60,7 +63,7 @@ def count_weights(entries: Sequence[Entry], power: int) -> np.ndarray:
     for index, entry in enumerate(entries):
         if entry.cfu is not None:
             variance = _poisson_variance(entry, entry.cfu) + TWO_STAGE.count_floor**2
-            weights[index] = variance ** (-power / 2) / tubes_of_plate[plate(entry)]
+            weights[index] = variance**-0.5 / tubes_of_plate[plate(entry)]
     return weights
 
 
@@ -107,43 +110,32 @@ def fit_two_stage(tubes: Sequence[Tube], channels: Sequence[str], seed: int) -> 
     soft_labels = forest.predict_proba(all_events)[:, 0].reshape(events.shape[:2]).astype(np.float32)
     pool = _Pool([tube.entry for tube in tubes], events, soft_labels)
 
-    def fitted_with(cfu_weight: float) -> TwoStage:
-        network = new_network(all_events, (*TWO_STAGE.hidden, 1), rng)
-        _fit_network(network, pool, cfu_weight, _drift_directions(channels), rng)
-        return TwoStage(forest, network, cfu_weight)
-
-    if all(tube.entry.cfu is None for tube in tubes):
-        return fitted_with(0.0)
-    # Counts that scatter cannot follow would drag live cells out of the gate with the dying.
-    least_separation = TWO_STAGE.least_separation * pool.separation(soft_labels)
-    *stronger_weights, last_resort = TWO_STAGE.cfu_weights
-    for cfu_weight in stronger_weights:
-        stages = fitted_with(cfu_weight)
-        if pool.separation(stages.network.predict_proba(all_events)[:, 0]) > least_separation:
-            return stages
-    return fitted_with(last_resort)
+    drift = _drift_directions(channels)
+    on_labels = new_network(all_events, (*TWO_STAGE.hidden, 1), rng)
+    _fit_network(on_labels, pool, 0.0, drift, rng, TWO_STAGE.label_steps)
+    if any(tube.entry.cfu is not None for tube in tubes):
+        # Counts that scatter cannot follow would drag live cells out of the gate with the dying.
+        most_misplaced = pool.misplaced(soft_labels) + TWO_STAGE.most_cost_to_controls
+        for cfu_weight in TWO_STAGE.cfu_weights:
+            network = copy.deepcopy(on_labels)
+            _fit_network(network, pool, cfu_weight, drift, rng, TWO_STAGE.count_steps)
+            if (pool.misplaced(network.predict_proba(all_events)[:, 0]) <= most_misplaced).all():
+                return TwoStage(forest, network, cfu_weight)
+    return TwoStage(forest, on_labels, cfu_weight=0.0)
 
 
 def _drift_directions(channels: Sequence[str]) -> np.ndarray:
-    """[causes, channels], in log units. A detector's gain moves its area and height together, and not its width.
-
-    Flow rate and area scaling move areas and widths a little on their own.
-    """
-    kinds = [scatter(name) or Scatter(name, "", False) for name in channels]
-    detectors = np.array([kind.detector for kind in kinds])
-    measures = np.array([kind.measure for kind in kinds])
-    gains = []
-    for detector in dict.fromkeys(detectors):
-        follows_gain = (detectors == detector) & (measures != "W")
-        gains.append(np.where(follows_gain, TWO_STAGE.gain_drift, 0))
-    shapes = np.diag(np.where(np.isin(measures, ["A", "W"]), TWO_STAGE.shape_drift, 0))
+    """[causes, channels], in log units. Area scaling moves each area or width on its own."""
+    drift = Drift.of(channels)
+    gains = TWO_STAGE.gain_drift * drift.gains
+    shapes = TWO_STAGE.shape_drift * np.diag(drift.flow)
     return np.vstack([gains, shapes]).astype(np.float32)
 
 
 def _count_targets(pool: _Pool) -> tuple[torch.Tensor, torch.Tensor]:
     """The live share that each tube is pulled towards, and the weight of that pull."""
     shares = np.array([count_share(entry) for entry in pool.entries])
-    weights = count_weights(pool.entries, 1)
+    weights = count_weights(pool.entries)
     # Controls without a count hold the two ends, or a few counts could move every sample together.
     for control, share in ("live", 1), ("dead", 0):
         is_control = pool.is_control(control)
@@ -153,7 +145,9 @@ def _count_targets(pool: _Pool) -> tuple[torch.Tensor, torch.Tensor]:
     return torch.tensor(shares, dtype=torch.float32), torch.tensor(weights / weights.sum(), dtype=torch.float32)
 
 
-def _fit_network(network: Network, pool: _Pool, cfu_weight: float, drift: np.ndarray, rng: np.random.Generator) -> None:
+def _fit_network(
+    network: Network, pool: _Pool, cfu_weight: float, drift: np.ndarray, rng: np.random.Generator, steps: int
+) -> None:
     features = torch.from_numpy(network.features(pool.events))
     soft_labels = torch.from_numpy(pool.soft_labels)
     target_shares, weights = _count_targets(pool)
@@ -170,4 +164,4 @@ def _fit_network(network: Network, pool: _Pool, cfu_weight: float, drift: np.nda
         count_error = (logits.sigmoid().mean(dim=1) - target_shares).abs() @ weights
         return binary_cross_entropy_with_logits(logits, soft_labels[:, chosen]) + cfu_weight * count_error
 
-    optimise(network, loss, TWO_STAGE.steps)
+    optimise(network, loss, steps)

@@ -91,7 +91,9 @@ def test_the_count_term_corrects_biased_stage_one_labels(tmp_path):
 
 def test_a_count_weighs_by_its_poisson_variance_and_once():
     few, many = (Entry("a", None, cfu=50, colonies=colonies) for colonies in (5, 500))
-    assert count_weights([few, many, many, replace(few, cfu=None)], 2) == pytest.approx([1 / 600, 1 / 210, 1 / 210, 0])
+    assert count_weights([few, many, many, replace(few, cfu=None)]) == pytest.approx(
+        [600**-0.5, 105**-0.5 / 2, 105**-0.5 / 2, 0]
+    )
 
 
 def test_without_counts_the_gate_comes_from_the_controls_and_says_so(rows):
@@ -245,7 +247,7 @@ def test_batches_of_one_day_are_one_run(rows):
 
 def test_counts_that_would_empty_the_gate_are_not_followed(rows, monkeypatch):
     """Most tubes look like the live control here, and are given no colonies."""
-    monkeypatch.setattr(two_stage, "TWO_STAGE", replace(two_stage.TWO_STAGE, cfu_weights=(10.0, 0.0)))
+    monkeypatch.setattr(two_stage, "TWO_STAGE", replace(two_stage.TWO_STAGE, cfu_weights=(10.0,)))
     day = rows.query("batch == 'day 1' and hours == 1 and control.notna()")[["file", "control"]]
     alike = rows.query("control == 'live'")[1:][["file"]]
     sheet = pd.concat([day.assign(cfu_percent=[100, 0]), alike.assign(cfu_percent=[2, 3, 4, 5, 6])])
