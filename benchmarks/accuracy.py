@@ -14,139 +14,18 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score, roc_auc_score
 
 import scattergate
-from benchmarks.baselines import Predict, mlp_16_6, published_recipe
+from benchmarks import plate_counts
+from benchmarks.baselines import mlp_16_6
 from benchmarks.data import HOECHST, SCATTER, data, events, sheet
 from scattergate.files.fcs.spillover import compensated
 from scattergate.files.inputs import open_sample
 from scattergate.report.tables import simpler_gate_rows
-from scattergate.simulate import simulate_experiment
 from scattergate.stats.simpler_gates import simpler_gates
 from scattergate_flowkit import ScatterGate, drawn_gate, export_gatingml, load_gatingml
 from scattergate_flowkit.portable.form import Portable
 
 Figures = dict[str, Any]
-PI_LEVEL = 158
 HOECHST_LEVEL = 1500
-USELESS_WIDTH = 60
-
-
-def auc_against_pi(predict: Predict, rows: pd.DataFrame, channels: list[str]) -> float:
-    files = rows[rows.dye == "PI"].file
-    live = np.concatenate([events(file, ["BL3-H"])[:, 0] < PI_LEVEL for file in files])
-    return roc_auc_score(live, np.concatenate([predict(events(file, channels)) for file in files]))
-
-
-def applied(model: scattergate.Model, rows: pd.DataFrame, guess: float) -> pd.DataFrame:
-    """Silence is not free: a withheld sample, or a very wide interval, has the error of guessing the mean."""
-    found = pd.DataFrame(model.apply(rows)).iloc[:, 4:8].astype(float)
-    found["cfu"], found["treated"] = rows.cfu_percent.clip(upper=100).to_numpy(), rows.control.isna().to_numpy()
-    found["width"] = found.viability_high - found.viability_low
-    found["answered"] = found.width <= USELESS_WIDTH
-    found["error"] = (found.viability_percent.where(found.answered, guess) - found.cfu).abs()
-    found["covered"] = found.cfu.between(found.viability_low, found.viability_high)
-    return found
-
-
-def summary(found: pd.DataFrame) -> Figures:
-    answered = found[found.answered]
-    return {
-        "live_error": (found.live_percent - found.cfu).abs().mean(),
-        "viability_error": found.error.mean(),
-        "answered": found.answered.mean(),
-        "covered": answered.covered.mean(),
-        "width": answered.width.mean(),
-    }
-
-
-def held_out_days(name: str, seed: int = 0) -> Figures:
-    """Trains without a day, and applies the model to that day."""
-    rows, parts, aucs = sheet(name), [], []
-    for day, unseen in rows.groupby("batch"):
-        rest = rows[rows.batch != day]
-        model = scattergate.train(rest, seed=seed).model
-        parts.append(applied(model, unseen, rest.cfu_percent.clip(upper=100).mean()))
-        aucs.append(auc_against_pi(model.predict, unseen, model.channels))
-    found = pd.concat(parts)
-    treated = {f"treated_{key}": value for key, value in summary(found[found.treated]).items()}
-    return {"auc": np.mean(aucs), **summary(found), **treated}
-
-
-def glabrata_seeds() -> Figures:
-    found = pd.DataFrame([held_out_days("yeast-glabrata", seed) for seed in range(10)])
-    return {key: f"{values.median():.3f} ({values.min():.3f} to {values.max():.3f})" for key, values in found.items()}
-
-
-def glabrata_published() -> Figures:
-    rows, weights = sheet("yeast-glabrata"), (0.5, 3)
-    found = []
-    for day, unseen in rows.groupby("batch"):
-        rest = rows[rows.batch != day]
-        for weight, predict in zip(weights, published_recipe(rest, list(map(events, rest.file)), weights), strict=True):
-            shares = [100 * np.mean(predict(events(file)) >= 0.5) for file in unseen.file]
-            errors = (unseen.cfu_percent.clip(upper=100) - shares).abs()
-            found.append(
-                (weight, auc_against_pi(predict, unseen, SCATTER), errors.mean(), errors[unseen.control.isna()].mean())
-            )
-    means = pd.DataFrame(found, columns=["weight", "auc", "live_error", "treated_live_error"]).groupby("weight").mean()
-    return {f"{key}, weight {weight:g}": value for weight, row in means.iterrows() for key, value in row.items()}
-
-
-def shuffled_counts(models: int = 10) -> Figures:
-    rows, columns = sheet("yeast-glabrata"), ["cfu_percent", "colonies", "dilution"]
-    treated = rows.index[rows.control.isna()]
-    withheld = 0
-    for seed in range(models):
-        shuffled = rows.copy()
-        shuffled.loc[treated, columns] = rows.loc[np.random.default_rng(seed).permutation(treated), columns].to_numpy()
-        withheld += scattergate.train(shuffled, seed=seed).model.card.viability is None
-    return {"models": models, "without_curve": withheld}
-
-
-def sample_checks() -> Figures:
-    rows, other = sheet("yeast-glabrata"), sheet("yeast-glabrata-other-voltage")
-    model = scattergate.train(rows).model
-    tubes = [pd.DataFrame(events(file), columns=SCATTER) for file in rows.file]
-
-    def passing(frames: list[pd.DataFrame]) -> int:
-        return sum(row["status"] == "ok" for row in model.apply(frames))
-
-    live, dead = (tubes[rows.control.tolist().index(control)] for control in ("live", "dead"))
-    shares = np.array([10, 25, 50, 75, 90])
-    mixtures = pd.DataFrame(model.apply([pd.concat([live[: 200 * s], dead[: 200 * (100 - s)]]) for s in shares]))
-    aligned = pd.DataFrame(model.aligned_to(other.file[0]).apply(other))
-    refused = sum(row["status"] == "refused" for row in model.apply(other))
-    doubled = [tube * 2 for tube in tubes]
-    width_factors = [1.12 if "-W" in name else 1 for name in SCATTER]
-    wider = [tube * width_factors for tube in tubes]
-    return {
-        "other_voltage_refused": refused,
-        "aligned_live_percent": aligned.live_percent.round().tolist(),
-        "aligned_rank_correlation": aligned.live_percent.corr(other.h2o2_mM, method="spearman"),
-        "aligned_viabilities": int(aligned.viability_percent.notna().sum()),
-        "ok_when_doubled": passing(doubled),
-        "ok_when_wider": passing(wider),
-        "mixtures_ok": int((mixtures.status == "ok").sum()),
-        "mixtures_viability": mixtures.viability_percent.round().tolist(),
-        "mixtures_covered": int(((mixtures.viability_low <= shares) & (shares <= mixtures.viability_high)).sum()),
-    }
-
-
-def simulated_coverage(experiments: int = 50) -> Figures:
-    """Simulated: three days to train, and three more to score."""
-    parts = []
-    for seed in range(experiments):
-        with tempfile.TemporaryDirectory() as folder:
-            rows = pd.read_csv(
-                simulate_experiment(Path(folder), seed=seed, days=range(1, 7), hours=(1, 3), events=2000)
-            )
-            untreated = rows[rows.control == "live"].set_index(["batch", "hours"]).colonies
-            rows["cfu_percent"] = (
-                100 * rows.colonies / untreated[list(zip(rows.batch, rows.hours, strict=True))].to_numpy()
-            )
-            rows["file"] = folder + "/" + rows.file
-            parts.append(applied(scattergate.train(rows[rows.batch <= "day 3"]).model, rows[rows.batch > "day 3"], 50))
-    found = pd.concat(parts)
-    return {**summary(found), "treated_covered": summary(found[found.treated])["covered"]}
 
 
 def hct116(seeds: int = 5) -> Figures:
@@ -259,12 +138,13 @@ def screen_ranking() -> Figures:
 
 
 FIGURES: dict[str, Callable[[], Figures]] = {
-    "glabrata": glabrata_seeds,
-    "glabrata-published": glabrata_published,
-    "cerevisiae": lambda: held_out_days("yeast-cerevisiae"),
-    "shuffled": shuffled_counts,
-    "checks": sample_checks,
-    "simulated-coverage": simulated_coverage,
+    "other-months": plate_counts.other_months_seeds,
+    "glabrata": plate_counts.glabrata_seeds,
+    "glabrata-published": plate_counts.glabrata_published,
+    "cerevisiae": lambda: plate_counts.held_out_days("yeast-cerevisiae"),
+    "shuffled": plate_counts.shuffled_counts,
+    "checks": plate_counts.sample_checks,
+    "simulated-coverage": plate_counts.simulated_coverage,
     "hct116": hct116,
     "hct116-three-classes": hct116_three_classes,
     "t-cells": t_cells,

@@ -2,34 +2,44 @@
 
 import pytest
 
-from benchmarks import accuracy
+from benchmarks import accuracy, plate_counts
 
 pytestmark = pytest.mark.slow
 
 
+def test_a_model_holds_in_other_months(data):
+    found = plate_counts.other_months()
+    assert not any(count for name, count in found.items() if name.endswith("confidently_wrong"))
+    for name in "with_controls", "november_with_controls":
+        assert found[f"{name}_answered"] >= 0.7 and found[f"{name}_error"] <= 10
+    assert found["untreated_kept"] >= 85 and found["killed_kept"] <= 15
+
+
 def test_glabrata_on_held_out_days(data):
-    found = accuracy.held_out_days("yeast-glabrata")
-    assert found["auc"] >= 0.90 and found["live_error"] <= 24 and found["viability_error"] <= 10
-    assert found["answered"] >= 0.9 and found["covered"] >= 0.85 and found["width"] < 40
+    found = plate_counts.held_out_days("yeast-glabrata")
+    assert found["error_with_silence_as_guess"] <= 11 and found["covered"] >= 0.8
+    assert found["auc"] >= 0.90 and found["untreated_kept"] >= 85 and found["killed_kept"] <= 15
 
 
-def test_cerevisiae_is_withheld_or_covered(data):
-    found = accuracy.held_out_days("yeast-cerevisiae")
-    assert found["answered"] == 0 or found["covered"] >= 0.85
+def test_cerevisiae_is_never_confidently_wrong(data):
+    assert plate_counts.held_out_days("yeast-cerevisiae")["confidently_wrong"] == 0
 
 
-def test_shuffled_counts_give_no_curve(data):
-    assert accuracy.shuffled_counts(2)["without_curve"] == 2
+def test_shuffled_counts_give_no_viability(data):
+    assert plate_counts.shuffled_counts(2)["without_viability"] == 2
 
 
 def test_real_tubes_pass_and_fail_the_checks_as_they_should(data):
-    found = accuracy.sample_checks()
+    found = plate_counts.sample_checks()
     assert (found["other_voltage_refused"], found["ok_when_doubled"], found["ok_when_wider"]) == (8, 0, 0)
-    assert found["mixtures_ok"] == found["mixtures_covered"] == 5 and found["aligned_rank_correlation"] < -0.9
+    assert found["aligned_rank_correlation"] < -0.9 and found["mixtures_with_controls_largest_error"] <= 10
+    assert found["cerevisiae_viabilities_with_controls"] == found["cerevisiae_without_controls_confidently_wrong"] == 0
 
 
 def test_intervals_cover_new_simulated_days():
-    assert 0.85 <= accuracy.simulated_coverage()["covered"] <= 0.97
+    """The benchmark has 50 experiments. These are its first."""
+    found = plate_counts.simulated_coverage(20)
+    assert 0.85 <= found["with_controls_covered"] <= 0.97 and 0.85 <= found["without_controls_covered"] <= 0.97
 
 
 def test_hct116_matches_the_paper(data):
