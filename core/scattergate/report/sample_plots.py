@@ -165,7 +165,13 @@ def _draw_series(ax: Axes, samples: list[ShownSample], along: _Factor) -> None:
         levels = np.array([along.level(sample) for sample in having])
         values = np.minimum(series.values(having), 110)
         distinct_levels = np.unique(levels)
-        means = [values[levels == level].mean() for level in distinct_levels]
+        means = np.array([values[levels == level].mean() for level in distinct_levels])
+        if series is VIABILITY:
+            # A line through a level whose viability was withheld would give it one.
+            line = dict.fromkeys(sorted({along.level(sample) or 0 for sample in samples}), np.nan)
+            line.update(zip(distinct_levels, means, strict=True))
+            distinct_levels = np.array(list(line))
+            means = np.array(list(line.values()))
         label = series.label
         if series is LIVE and STAGE_1.having(samples):
             label = "Stage 2 (live percent)"

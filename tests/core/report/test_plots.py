@@ -67,6 +67,12 @@ def test_doses_with_units_stand_in_their_true_order():
     assert lines_of(ax) == {"Live percent": [[0, 95], [1, 90], [2, 60], [3, 3]]}
 
 
+def test_no_line_passes_through_a_dose_whose_viability_was_withheld():
+    cells = [("0", 95), ("10", None), ("100", 8)]
+    (plot,) = sample_plots.over_conditions([shown(80, viability, condition={"dose": d}) for d, viability in cells])
+    np.testing.assert_array_equal(lines_of(plot.figure.axes[0])["Viability"], [[0, 95], [1, np.nan], [2, 8]])
+
+
 def test_each_time_has_its_own_panel():
     cells = [("0", "2 h", 80), ("5", "2 h", 10), ("0", "30 min", 90), ("5", "30 min", 50)]
     (plot,) = sample_plots.over_conditions([shown(live, condition={"time": t, "dose": d}) for d, t, live in cells])
