@@ -146,5 +146,8 @@ def _mixtures(known: dict[Culture, _Landmark], meter: ShapeMeter, day: _AverageD
             likeness = part * known[culture].likeness + (1 - part) * known[killed].likeness
             root = math.sqrt(part * culture.share + (1 - part) * killed.share)
             weight = LANDMARKS.mixture_weight / len(parts)
-            landmarks.append(_Landmark(day.without_day(shape, likeness, culture.batch), likeness, root, weight))
+            # What killed one part of a dying culture has harmed the rest too, by anything from nothing to all.
+            harm = 0.0 if culture.control else root * math.sqrt(1 - part) / 2
+            shape = day.without_day(shape, likeness, culture.batch)
+            landmarks.append(_Landmark(shape, likeness, root - harm, weight, LANDMARKS.doubt_between * harm))
     return landmarks
