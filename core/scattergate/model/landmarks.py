@@ -76,10 +76,10 @@ def count_variance(share: np.ndarray | float) -> np.ndarray | float:
 
 
 class _Expected(Struct, frozen=True, eq=False):
-    """Each landmark in one run: its shape, what whitens a tube's offset from that, and the log of its spread."""
+    """Each landmark in one run: what whitens a tube's shape about it, its own shape whitened, and its log spread."""
 
-    shapes: np.ndarray
     whitening: np.ndarray
+    whitened: np.ndarray
     log_spread: np.ndarray
 
 
@@ -100,9 +100,8 @@ class Reader:
 
     def read(self, shape: Shape) -> Estimate:
         expected = self._expected(shape.events)
-        offsets = np.array(shape.values) - expected.shapes
-        whitened = (expected.whitening @ offsets[..., None])[..., 0]
-        distances = np.square(whitened).sum(axis=1)
+        offsets = expected.whitening @ np.array(shape.values) - expected.whitened
+        distances = np.einsum("ij,ij->i", offsets, offsets)
         size = len(shape.values)
         log_likelihood = -(_FREEDOM + size) / 2 * np.log1p(distances / _FREEDOM) - expected.log_spread
         weights = self._landmarks.weights * np.exp(_TRUST * (log_likelihood - log_likelihood.max()))
@@ -132,8 +131,9 @@ class Reader:
             offsets, covariances = self._variation.given(self._controls, self._landmarks.likeness, events)
             factors = np.linalg.cholesky(covariances)
             log_spread = np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
-            shapes = self._landmarks.shapes + offsets
-            self._expected_by_events[events] = _Expected(shapes, np.linalg.inv(factors), log_spread)
+            whitening = np.linalg.inv(factors)
+            whitened = whitening @ (self._landmarks.shapes + offsets)[..., None]
+            self._expected_by_events[events] = _Expected(whitening, whitened[..., 0], log_spread)
         return self._expected_by_events[events]
 
     def _counts_at(self, quantiles: list[float], weights: np.ndarray) -> list[float]:
