@@ -37,6 +37,11 @@ class Trial(Struct, frozen=True):
     def failed(self) -> bool:
         return self.reading is None or self.reading.points_outside(self.expected) > LIMITS.points_outside_interval
 
+    @property
+    def is_unclear(self) -> bool:
+        """Whether it passed only by an interval that would hold nearly anything."""
+        return self.reading is not None and self.reading.width > LIMITS.widest_interval and not self.failed
+
 
 class RunCheck(Struct, frozen=True):
     """All the trials of one run."""

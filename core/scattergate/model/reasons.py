@@ -135,6 +135,7 @@ class IntervalTooWide(SampleReason, frozen=True):
     low: float
     high: float
     controls_would_help: bool
+    is_control: bool
 
 
 class BelowResolution(SampleReason, frozen=True):

@@ -20,6 +20,7 @@ class RunCase(Struct, frozen=True):
     target: Target
     contradictions: tuple[Trial, ...]
     has_live_control: bool
+    is_control: bool = False
 
 
 def run_contradicts_model(case: RunCase) -> SampleReason | None:
@@ -38,7 +39,7 @@ def interval_too_wide(case: RunCase) -> SampleReason | None:
     viability = case.estimate.in_percent()
     if viability.width > LIMITS.widest_interval:
         controls_would_help = case.target is Target.PLATE_COUNT and not case.has_live_control
-        return reasons.IntervalTooWide(viability.low, viability.high, controls_would_help)
+        return reasons.IntervalTooWide(viability.low, viability.high, controls_would_help, case.is_control)
     return None
 
 

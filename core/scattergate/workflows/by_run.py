@@ -51,8 +51,11 @@ def _conclude(model: Predictor, run: Sequence[tuple[Task, Assessment]]) -> tuple
     contradictions = reading.check.contradictions
     has_live_control = bool(reading.check.of("live"))
     results = []
-    for (_, assessment), estimate in zip(run, reading.estimates, strict=False):
-        case = RunCase(estimate, estimator.target, contradictions, has_live_control) if estimate else None
+    for (_, assessment), member, estimate in zip(run, members, reading.estimates, strict=False):
+        case = None
+        if estimate:
+            is_control = bool(member.control) and counts_plates(model)
+            case = RunCase(estimate, estimator.target, contradictions, has_live_control, is_control)
         results.append(concluded(assessment.result, case))
     return results, reading.check
 

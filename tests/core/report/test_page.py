@@ -73,7 +73,7 @@ def test_the_apply_report_leads_with_this_runs_checks_and_keeps_training_apart(m
     rows = model.apply(run_sheet(tmp_path / "in", (0.98, "live"), (0.5, "", 50), (0, "")))
     text = page_text(rows.save(tmp_path / "out", report=True)[1])
     of_run, _, of_training = text.partition("About the model")
-    assert "(simulated data) Run 09-JAN-2000 agrees with the model, in 1 of 1 live control, 1 of 1 plate" in of_run
+    assert "(simulated data) Run 09-JAN-2000 does not contradict the model. Read rightly: 1 of 1 live control" in of_run
     assert "points from" not in of_run and "They are no measure of this run." in of_training
     cells = [cell.text for cell in html.parse(tmp_path / "out" / "report.html").findall(".//tbody/tr[3]/td")]
     assert f"below {math.ceil(rows[2]['viability_high'])}%" in cells

@@ -66,6 +66,13 @@ def test_a_control_that_cannot_be_read_tests_nothing_and_says_so(model, tmp_path
     assert "no_live_control" in codes(rows[0]) and rows.verdict[0].startswith("No control or plate count tested")
 
 
+def test_a_trial_that_could_not_fail_is_not_counted_as_passed(model, tmp_path):
+    vague = with_card(model, viability=msgspec.structs.replace(model.card.viability, count_noise=0.4))
+    rows = vague.apply(run_sheet(tmp_path, (0.98, "live"), (0.5, "", 50)))
+    assert "0 of 1 live control, 0 of 1 plate count. For 2 samples, the interval was too wide" in rows.verdict[0]
+    assert "A control is read as if it were unknown" in rows[0]["note"] and "Measure this sample" in rows[1]["note"]
+
+
 def test_one_stray_count_among_many_does_not_withhold_a_run(model, tmp_path):
     tubes = [(0.5, "", 50)] * 10
     one_in_eleven = model.apply(run_sheet(tmp_path / "a", *tubes, (0.5, "", 2)))
@@ -100,7 +107,7 @@ def test_a_reference_is_a_live_control_whether_or_not_it_is_among_the_samples(mo
     apart = model.apply(sheet.file[0], reference=sheet.file[1])
     twice = model.apply(sheet, reference=sheet.file[1])
     for rows in by_column, apart, twice:
-        assert rows[0].viability == by_sheet[0].viability and "in 1 of 1 live control." in rows.verdict[0]
+        assert rows[0].viability == by_sheet[0].viability and ": 1 of 1 live control." in rows.verdict[0]
 
 
 def test_a_reference_that_is_partly_dead_withholds_the_run(either, tmp_path):

@@ -34,7 +34,7 @@ def test_the_verdict_keeps_training_samples_apart_and_names_those_left_out(model
     sheet = pd.DataFrame({"file": [*map(str, new), rows.file[1]], "cfu_percent": [45, 30, 90]})
     result = scattergate.evaluate(model, sheet)
     of_run, on_new, on_training, left_out = result.findings.verdict
-    assert of_run.startswith("Run 01-JAN-2000 agrees with the model, in 2 of 2 plate counts. No live control")
+    assert "Read rightly: 2 of 2 plate counts. It has no live control" in of_run
     error = abs(result.samples[0]["live_percent"] - 45)
     assert on_new.startswith(f"On new samples, treated samples: live percent is {round(error, 1):g} points")
     assert on_new.endswith("holds the count in 1 of 1.") and "in training, which flatters" in on_training

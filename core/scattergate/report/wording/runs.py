@@ -26,7 +26,7 @@ def run_lines(runs: Sequence[RunResult]) -> list[str]:
         else:
             untested.append(run)
     if len(agreeing) > _MOST_AGREEING_RUNS:
-        lines.append(f"{len(agreeing)} runs agree with the model: {listed(map(_name, agreeing))}.")
+        lines.append(f"{len(agreeing)} runs do not contradict the model: {listed(map(_name, agreeing))}.")
     else:
         lines += map(_agreement, agreeing)
     if untested:
@@ -66,12 +66,15 @@ def _agreement(run: RunResult) -> str:
     for control, noun in kinds.items():
         trials = run.check.of(control)
         if trials:
-            passed = sum(not trial.failed for trial in trials)
+            passed = sum(not (trial.failed or trial.is_unclear) for trial in trials)
             parts.append(f"{passed} of {counted(len(trials), noun, f'{noun}s')}")
-    line = f"{_title(run)} agrees with the model, in {listed(parts)}."
+    sentences = [f"{_title(run)} does not contradict the model. Read rightly: {listed(parts)}."]
+    unclear = sum(trial.is_unclear for trial in run.check.trials)
+    if unclear:
+        sentences.append(f"For {counted(unclear, 'sample', 'samples')}, the interval was too wide to tell.")
     if not run.check.of("live"):
-        return f"{line} No live control tested it, and that is the test that matters most."
-    return line
+        sentences.append("It has no live control, which is the test that matters most.")
+    return " ".join(sentences)
 
 
 def _name(run: RunResult) -> str:

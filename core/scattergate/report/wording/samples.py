@@ -147,6 +147,8 @@ def _unlike_training(reason: reasons.UnlikeTraining) -> str:
 
 def _interval_too_wide(reason: reasons.IntervalTooWide) -> str:
     finding = f"its scatter fits anything from {interval(reason.low, reason.high)}%."
+    if reason.is_control:
+        return f"{finding} A control is read as if it were unknown, so that it tests the model."
     if reason.controls_would_help:
         return f"{finding} Mark the run's live and dead controls in a sheet, or train with more counts in that range."
     return f"{finding} Measure this sample directly, or train with more samples in that range."
