@@ -33,7 +33,8 @@ class _AverageDay:
         self.controls = mean_controls(cultures)
         self._variation = variation
         self._precision = np.linalg.inv(variation.total(LANDMARKS.events))
-        self._offsets = {culture.batch: self._control_offsets(cultures, culture.batch) for culture in cultures}
+        batches = {culture.batch for culture in cultures}
+        self._offsets = {batch: self._control_offsets(cultures, batch) for batch in batches}
 
     def _control_offsets(self, cultures: Sequence[Culture], batch: str) -> list[ControlOffset]:
         offsets = []
