@@ -139,6 +139,7 @@ def screen_ranking() -> Figures:
 
 FIGURES: dict[str, Callable[[], Figures]] = {
     "other-months": plate_counts.other_months_seeds,
+    "other-months-published": plate_counts.other_months_published,
     "glabrata": plate_counts.glabrata_seeds,
     "glabrata-published": plate_counts.glabrata_published,
     "cerevisiae": lambda: plate_counts.held_out_days("yeast-cerevisiae"),

@@ -17,6 +17,7 @@ from scattergate.simulate import simulate_experiment
 
 Figures = dict[str, Any]
 PI_LEVEL = 158
+PUBLISHED_WEIGHTS = (0.5, 3)
 CONFIDENTLY_WRONG = 10
 NOVEMBER = "2023-11-20"
 # November has no plates. Its untreated tubes exclude PI, and on other days 100 mM gave 3 to 13% and 1,000 mM nothing.
@@ -92,6 +93,24 @@ def other_months_seeds() -> Figures:
     return over_seeds(other_months)
 
 
+def other_months_published() -> Figures:
+    """The published recipe takes no controls of the new day, and answers for every tube."""
+    february = sheet("yeast-glabrata")
+    rows = other_month_rows().dropna(subset="cfu_percent")
+    gates = published_recipe(february, list(map(events, february.file)), PUBLISHED_WEIGHTS)
+    figures = {}
+    for weight, predict in zip(PUBLISHED_WEIGHTS, gates, strict=True):
+        errors = live_percent_errors(predict, rows)
+        figures[f"error, weight {weight:g}"] = errors.mean()
+        figures[f"treated_error, weight {weight:g}"] = errors[rows.control.isna()].mean()
+    return figures
+
+
+def live_percent_errors(predict: Predict, rows: pd.DataFrame) -> pd.Series:
+    shares = [100 * np.mean(predict(events(file)) >= 0.5) for file in rows.file]
+    return (rows.cfu_percent.clip(upper=100) - shares).abs()
+
+
 def kept(model: scattergate.Model, rows: pd.DataFrame, control: str) -> float:
     """The percent of one kind of control's events that are in the gate."""
     files = rows.file[rows.control == control]
@@ -134,13 +153,13 @@ def glabrata_seeds() -> Figures:
 
 
 def glabrata_published() -> Figures:
-    rows, weights = sheet("yeast-glabrata"), (0.5, 3)
+    rows = sheet("yeast-glabrata")
     found = []
     for day, unseen in rows.groupby("batch"):
         rest = rows[rows.batch != day]
-        for weight, predict in zip(weights, published_recipe(rest, list(map(events, rest.file)), weights), strict=True):
-            shares = [100 * np.mean(predict(events(file)) >= 0.5) for file in unseen.file]
-            errors = (unseen.cfu_percent.clip(upper=100) - shares).abs()
+        gates = published_recipe(rest, list(map(events, rest.file)), PUBLISHED_WEIGHTS)
+        for weight, predict in zip(PUBLISHED_WEIGHTS, gates, strict=True):
+            errors = live_percent_errors(predict, unseen)
             found.append(
                 (weight, auc_against_pi(predict, unseen, SCATTER), errors.mean(), errors[unseen.control.isna()].mean())
             )
@@ -184,6 +203,7 @@ def mixture_summary(found: pd.DataFrame) -> Figures:
         "answered": errors.notna().mean(),
         "over_10_points_off": int((errors > 10).sum()),
         "largest_error": errors.max(),
+        "covered": summary(found)["covered"],
     }
 
 
