@@ -15,8 +15,13 @@ def share(percent: float) -> str:
     return f"{percent:.2g}" if percent < 10 else f"{percent:.0f}"
 
 
+def estimated(percent: float) -> str:
+    """Unlike a count, an estimate is never good to more than a tenth of a point."""
+    return f"{round(percent, 1):g}" if percent < 10 else f"{percent:.0f}"
+
+
 def interval(low: float, high: float) -> str:
-    return f"{share(round(low, 1))} to {share(round(high, 1))}"
+    return f"{estimated(low)} to {estimated(high)}"
 
 
 def below(limit: float) -> str:

@@ -6,7 +6,7 @@ from scattergate.errors import listed
 from scattergate.interface import Option
 from scattergate.model.controls import Trial
 from scattergate.model.result import RunResult
-from scattergate.report.wording.numbers import counted, interval, share
+from scattergate.report.wording.numbers import counted, estimated, interval, share
 
 _MOST_TRIALS = 3
 _MOST_AGREEING_RUNS = 6
@@ -54,7 +54,7 @@ def _failure(trial: Trial) -> str:
     reading = trial.reading
     if reading is None:
         return f"The {trial.control} control {trial.sample} does not scatter like those of training."
-    figures = f"{share(round(reading.percent, 1))}% ({interval(reading.low, reading.high)})"
+    figures = f"{estimated(reading.percent)}% ({interval(reading.low, reading.high)})"
     if trial.control:
         return f"The {trial.control} control {trial.sample} reads {figures}, and should read {share(trial.expected)}%."
     return f"{trial.sample} reads {figures}, but its plate count is {share(trial.expected)}%."

@@ -5,6 +5,7 @@ import scattergate
 from helpers import with_card
 from scattergate.model.validation import Agreement, EventScores, GroupAgreement, HeldOut, Validation
 from scattergate.report.wording.model import describe, methods
+from scattergate.report.wording.numbers import below, interval
 from scattergate.report.wording.training import training_note, why_withheld
 from scattergate.training import notes
 
@@ -50,3 +51,8 @@ def test_the_methods_name_only_what_was_done(model, run):
     assert "random forest" in stage1 and "neural network" not in stage1 and "Viability" not in stage1
     unpulled = with_card(model, validation=Validation(cfu_weight=0.0))
     assert "neural network" in methods(unpulled) and "pulls" not in methods(unpulled)
+
+
+def test_an_interval_is_rounded_once_and_a_limit_upwards():
+    assert interval(0.04, 65.46) == "0 to 65" and interval(5.74, 9.97) == "5.7 to 10"
+    assert below(3.1) == "below 4%"
