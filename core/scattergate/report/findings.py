@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,8 @@ from scattergate.model.result import Status
 from scattergate.model.viability import Viability
 from scattergate.report.summary import SummaryRow
 from scattergate.stats.metrics import Scored
+from scattergate.stats.spacing import spread_over
 
-T = TypeVar("T")
 MOST_CLOUDS = 8
 CLOUD_EVENTS = 3_000
 
@@ -92,16 +91,10 @@ class Findings:
     about_model: list[str] = field(default_factory=list)
 
 
-def spread_over(items: Sequence[T], most: int = MOST_CLOUDS) -> list[T]:
-    """Evenly spaced items, the first and the last among them."""
-    positions = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
-    return [items[position] for position in positions]
-
-
 def shown_clouds(clouds: Sequence[Cloud]) -> list[Cloud]:
     """A few samples, from the most live to the least, each cut to the events that a panel can show."""
     ordered = sorted(clouds, key=lambda cloud: -cloud.p_live.mean())
     shown = []
-    for cloud in spread_over(ordered):
+    for cloud in spread_over(ordered, MOST_CLOUDS):
         shown.append(Cloud(cloud.name, cloud.events[:CLOUD_EVENTS], cloud.p_live[:CLOUD_EVENTS]))
     return shown

@@ -88,8 +88,3 @@ def known_cultures(tubes: Sequence[Tube], meter: ShapeMeter) -> list[Culture]:
         shapes = np.array([meter.shape(tube_events) for tube_events in events])
         cultures.append(Culture(entry.batch, entry.control, known_percent / 100, shapes, events[0]))
     return sorted(cultures, key=lambda culture: (culture.control != "live", culture.control == "dead", -culture.share))
-
-
-def evenly_spaced(cultures: Sequence[Culture], most: int) -> list[Culture]:
-    places = np.linspace(0, len(cultures) - 1, min(most, len(cultures))).round().astype(int)
-    return [cultures[place] for place in places]

@@ -10,7 +10,8 @@ from scattergate.labels.tubes import Tube
 from scattergate.model.landmarks import Landmarks
 from scattergate.model.variation import CONTROLS, ControlOffset, Variation
 from scattergate.model.viability import Scope, Target
-from scattergate.training.cultures import Culture, ShapeMeter, evenly_spaced, known_cultures, untreated_share
+from scattergate.stats.spacing import spread_over
+from scattergate.training.cultures import Culture, ShapeMeter, known_cultures, untreated_share
 from scattergate.training.tuning import LANDMARKS
 from scattergate.training.variation import fit_variation, mean_controls
 
@@ -91,7 +92,7 @@ def _thinned(cultures: Sequence[Culture]) -> list[Culture]:
     kept = []
     for control in "live", "", "dead":
         most = LANDMARKS.most_controls if control else LANDMARKS.most_treated
-        kept += evenly_spaced([culture for culture in cultures if culture.control == control], most)
+        kept += spread_over([culture for culture in cultures if culture.control == control], most)
     return kept
 
 
@@ -135,7 +136,7 @@ def _mixtures(known: dict[Culture, _Landmark], meter: ShapeMeter, day: _AverageD
     landmarks = []
     untreated = [culture for culture in known if culture.control == "live"]
     dying = [culture for culture in known if not culture.control and culture.share < untreated[0].share / 2]
-    for culture in evenly_spaced(untreated, LANDMARKS.most_mixed) + evenly_spaced(dying, LANDMARKS.most_mixed):
+    for culture in spread_over(untreated, LANDMARKS.most_mixed) + spread_over(dying, LANDMARKS.most_mixed):
         killed = killed_of_batch.get(culture.batch, any_killed)
         events = min(len(culture.events), len(killed.events))
         both = np.concatenate([culture.events[:events], killed.events[:events]])

@@ -6,14 +6,15 @@ import numpy as np
 
 from scattergate.model.drift import FLOOR, Drift, drifted
 from scattergate.model.variation import CONTROLS, Variation
-from scattergate.training.cultures import Culture, ShapeMeter, evenly_spaced
+from scattergate.stats.spacing import spread_over
+from scattergate.training.cultures import Culture, ShapeMeter
 from scattergate.training.tuning import VARIATION
 
 
 def fit_variation(
     cultures: Sequence[Culture], meter: ShapeMeter, channels: Sequence[str], rng: np.random.Generator
 ) -> Variation:
-    examples = evenly_spaced(cultures, VARIATION.example_cultures)
+    examples = spread_over(cultures, VARIATION.example_cultures)
     event = _chance_per_event(examples, meter, rng)
     drift = Drift.of(channels)
     gains = np.sum([_effect_of(direction, examples, meter) for direction in drift.gains], axis=0)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from scattergate.model.measure import measure
 from scattergate.model.predictor import Predictor
-from scattergate.report.findings import Cloud, Findings, ShownSample, shown_clouds, spread_over
+from scattergate.report.findings import MOST_CLOUDS, Cloud, Findings, ShownSample, shown_clouds
 from scattergate.report.page import render
 from scattergate.report.wording.model import describe
+from scattergate.stats.spacing import spread_over
 from scattergate.workflows.gating import AppliedSample
 
 
@@ -14,7 +15,7 @@ def apply_report(model: Predictor, samples: Sequence[AppliedSample], verdict: li
     gated = [sample for sample in samples if sample.row.result.is_gated]
     gated.sort(key=lambda sample: sample.row.live_percent or 0)
     clouds = []
-    for sample in spread_over(gated):
+    for sample in spread_over(gated, MOST_CLOUDS):
         clouds += _read_again(sample)
     findings = Findings(
         title="Results",
