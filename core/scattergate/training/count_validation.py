@@ -1,14 +1,13 @@
 """Landmarks on tubes that they never saw: how well they do, and how noisy counts are."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
-from scattergate.files.conditions import plate
 from scattergate.labels.tubes import Tube
 from scattergate.model.controls import Member, read_run
 from scattergate.model.landmarks import Landmarks, count_variance
@@ -16,7 +15,7 @@ from scattergate.model.run_checks import RunCase, run_reasons
 from scattergate.model.viability import NORMAL_90, Estimate, Shape, Target
 from scattergate.training.cultures import ShapeMeter
 from scattergate.training.tuning import LANDMARKS
-from scattergate.training.two_stage import count_share
+from scattergate.training.two_stage import count_share, once_a_plate
 
 Answers = Mapping[Tube, Estimate | None]
 """None where the viability would be withheld."""
@@ -89,7 +88,7 @@ def validate_counts(folds: Sequence[HeldOutFold]) -> CountValidation:
         guesses.update(dict.fromkeys(fold_answers, fold.guess))
 
     treated = _counted_treated(answers)
-    weights = _once_a_plate(treated)
+    weights = once_a_plate([tube.entry for tube in treated])
     error = 0.0
     guess_error = 0.0
     for tube, weight in zip(treated, weights / weights.sum(), strict=True):
@@ -112,7 +111,8 @@ def _count_noise(folds: Sequence[Answers]) -> float:
     unexplained = 0.0
     for answers in folds:
         treated = _counted_treated(answers)
-        for tube, weight in zip(treated, _once_a_plate(treated), strict=True):
+        weights = once_a_plate([tube.entry for tube in treated])
+        for tube, weight in zip(treated, weights, strict=True):
             answer = answers[tube]
             if answer:
                 unexplained += weight * _unexplained_variance(answer, count_share(tube.entry))
@@ -136,10 +136,3 @@ def _is_counted(tube: Tube) -> bool:
 
 def _counted_treated(answers: Answers) -> list[Tube]:
     return [tube for tube in answers if _is_counted(tube) and not tube.entry.control]
-
-
-def _once_a_plate(tubes: Sequence[Tube]) -> np.ndarray:
-    """Weights under which the tubes that share a plate count as one."""
-    plates = [plate(tube.entry) for tube in tubes]
-    tubes_of_plate = Counter(plates)
-    return np.array([1 / tubes_of_plate[key] for key in plates])

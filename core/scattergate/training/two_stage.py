@@ -58,13 +58,19 @@ def count_weights(entries: Sequence[Entry]) -> np.ndarray:
 
     The tubes of one plate share its weight. A sample without a count has none.
     """
-    tubes_of_plate = Counter(map(plate, entries))
     weights = np.zeros(len(entries))
     for index, entry in enumerate(entries):
         if entry.cfu is not None:
             variance = _poisson_variance(entry, entry.cfu) + TWO_STAGE.count_floor**2
-            weights[index] = variance**-0.5 / tubes_of_plate[plate(entry)]
-    return weights
+            weights[index] = variance**-0.5
+    return weights * once_a_plate(entries)
+
+
+def once_a_plate(entries: Sequence[Entry]) -> np.ndarray:
+    """Weights under which the tubes that share a plate count as one."""
+    plates = list(map(plate, entries))
+    tubes_of_plate = Counter(plates)
+    return np.array([1 / tubes_of_plate[key] for key in plates])
 
 
 def _poisson_variance(entry: Entry, cfu: float) -> float:
