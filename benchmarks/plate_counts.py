@@ -217,16 +217,20 @@ def sample_checks() -> Figures:
 
     aligned = pd.DataFrame(model.aligned_to(other.file[0]).apply(list(other.file)))
     width_factors = [1.12 if "-W" in name else 1 for name in SCATTER]
+    doubled = [tube * 2 for tube in tubes]
+    wider = [tube * width_factors for tube in tubes]
+    refused = [row for row in model.apply(other) if row["status"] == "refused"]
     cerevisiae = sheet("yeast-cerevisiae")
     with_controls = model.apply(cerevisiae[["file", "batch", "control"]])
+    answered = [row for row in with_controls if row.viability]
     return {
-        "other_voltage_refused": sum(row["status"] == "refused" for row in model.apply(other)),
+        "other_voltage_refused": len(refused),
         "aligned_live_percent": aligned.live_percent.round().tolist(),
         "aligned_rank_correlation": aligned.live_percent.corr(other.h2o2_mM, method="spearman"),
         "aligned_viabilities": int(aligned.viability_percent.notna().sum()),
-        "ok_when_doubled": passing([tube * 2 for tube in tubes]),
-        "ok_when_wider": passing([tube * width_factors for tube in tubes]),
-        "cerevisiae_viabilities_with_controls": sum(row.viability is not None for row in with_controls),
+        "ok_when_doubled": passing(doubled),
+        "ok_when_wider": passing(wider),
+        "cerevisiae_viabilities_with_controls": len(answered),
         **named("cerevisiae_without_controls", summary(scored(model, cerevisiae))),
         **named("mixtures_with_controls", mixture_summary(mixtures(model, other_month_rows(), mark_controls=True))),
         **named("mixtures_alone", mixture_summary(mixtures(model, other_month_rows(), mark_controls=False))),

@@ -16,6 +16,8 @@ from scattergate.training.tuning import LANDMARKS
 from scattergate.training.variation import fit_variation, mean_controls
 
 _DECIMALS = 4
+# A power of two, so that stored likenesses add up exactly.
+_LIKENESS_STEPS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,17 +73,22 @@ def fit_landmarks(
     cultures = _thinned(all_cultures)
     known = {culture: _landmark_of(culture, day) for culture in cultures}
     landmarks = [*known.values(), *_ways_between(known, day), *_mixtures(known, meter, day)]
+    shapes = [landmark.shape for landmark in landmarks]
+    roots = [landmark.root for landmark in landmarks]
+    doubts = [landmark.doubt for landmark in landmarks]
+    weights = [landmark.weight for landmark in landmarks]
+    likeness = np.array([landmark.likeness for landmark in landmarks])
     return Landmarks(
         target=Target.PLATE_COUNT,
         scope=scope,
         signals=meter.signals,
         variation=variation,
-        shapes=np.round([landmark.shape for landmark in landmarks], _DECIMALS),
-        roots=np.round([landmark.root for landmark in landmarks], _DECIMALS),
-        doubts=np.round([landmark.doubt for landmark in landmarks], _DECIMALS),
-        weights=np.round([landmark.weight for landmark in landmarks], _DECIMALS),
+        shapes=np.round(shapes, _DECIMALS),
+        roots=np.round(roots, _DECIMALS),
+        doubts=np.round(doubts, _DECIMALS),
+        weights=np.round(weights, _DECIMALS),
         # Rounded down, so that no landmark shares more than all of an effect.
-        likeness=np.floor(np.array([landmark.likeness for landmark in landmarks]) * 128) / 128,
+        likeness=np.floor(likeness * _LIKENESS_STEPS) / _LIKENESS_STEPS,
         controls=day.controls.round(_DECIMALS),
         untreated_share=untreated_share(tubes),
         count_noise=LANDMARKS.count_noise,
