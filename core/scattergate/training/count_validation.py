@@ -84,7 +84,8 @@ def validate_counts(folds: Sequence[HeldOutFold]) -> CountValidation:
     for fold in folds:
         others = [first_answers[other] for other in folds if other is not fold]
         fold_answers = fold.answers(_count_noise(others))
-        answers.update(fold_answers)
+        for tube, answer in fold_answers.items():
+            answers[tube] = _with_value_of(first_answers[fold][tube], answer)
         guesses.update(dict.fromkeys(fold_answers, fold.guess))
 
     treated = _counted_treated(answers)
@@ -100,6 +101,13 @@ def validate_counts(folds: Sequence[HeldOutFold]) -> CountValidation:
     return CountValidation(
         answers, count_noise, round(weights.sum()), round(float(error), 1), round(float(guess_error), 1)
     )
+
+
+def _with_value_of(first: Estimate | None, answer: Estimate | None) -> Estimate | None:
+    """The other folds' models saw this fold's counts. So their errors may size its interval, but not move its value."""
+    if first is None or answer is None:
+        return None
+    return msgspec.structs.replace(answer, value=first.value)
 
 
 def _count_noise(folds: Sequence[Answers]) -> float:

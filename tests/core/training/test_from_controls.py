@@ -49,8 +49,7 @@ def test_a_batchs_own_counts_take_no_part_in_its_estimates(rows, result):
     changed.loc[(rows.batch == "day 1") & rows.control.isna(), "colonies"] += 6
     before, after = (found.validation.query("batch == 'day 1'") for found in (result, scattergate.train(changed)))
     assert after.cfu_percent.tolist() != before.cfu_percent.tolist()
-    # They reach only the noise of a count, through the other batches' errors.
-    assert after.viability_percent.tolist() == pytest.approx(before.viability_percent.tolist(), abs=0.2)
+    assert after.viability_percent.tolist() == before.viability_percent.tolist()
 
 
 def test_the_same_seed_gives_the_same_model(rows):
