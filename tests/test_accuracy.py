@@ -17,12 +17,14 @@ def test_a_model_holds_in_other_months(data):
 
 def test_glabrata_on_held_out_days(data):
     found = plate_counts.held_out_days("yeast-glabrata")
-    assert found["error_with_silence_as_guess"] <= 11 and found["covered"] >= 0.8
+    assert found["error_with_silence_as_guess"] <= 10
+    assert found["answered"] >= 0.9 and found["covered"] >= 0.85 and found["width"] < 40
     assert found["auc"] >= 0.90 and found["untreated_kept"] >= 85 and found["killed_kept"] <= 15
 
 
-def test_cerevisiae_is_never_confidently_wrong(data):
-    assert plate_counts.held_out_days("yeast-cerevisiae")["confidently_wrong"] == 0
+def test_cerevisiae_is_withheld_or_covered(data):
+    found = plate_counts.held_out_days("yeast-cerevisiae")
+    assert found["answered"] == 0 or (found["covered"] >= 0.85 and found["confidently_wrong"] == 0)
 
 
 def test_shuffled_counts_give_no_viability(data):
@@ -33,12 +35,13 @@ def test_real_tubes_pass_and_fail_the_checks_as_they_should(data):
     found = plate_counts.sample_checks()
     assert (found["other_voltage_refused"], found["ok_when_doubled"], found["ok_when_wider"]) == (8, 0, 0)
     assert found["aligned_rank_correlation"] < -0.9 and found["mixtures_with_controls_largest_error"] <= 10
+    for name in "mixtures_with_controls", "mixtures_alone":
+        assert found[f"{name}_answered"] == found[f"{name}_covered"] == 1
     assert found["cerevisiae_viabilities_with_controls"] == found["cerevisiae_without_controls_confidently_wrong"] == 0
 
 
 def test_intervals_cover_new_simulated_days():
-    """The benchmark has 50 experiments. These are its first."""
-    found = plate_counts.simulated_coverage(20)
+    found = plate_counts.simulated_coverage()
     assert 0.85 <= found["with_controls_covered"] <= 0.97 and 0.85 <= found["without_controls_covered"] <= 0.97
 
 
