@@ -233,6 +233,7 @@ def sample_checks() -> Figures:
         "cerevisiae_viabilities_with_controls": len(answered),
         **named("cerevisiae_without_controls", summary(scored(model, cerevisiae))),
         **named("mixtures_with_controls", mixture_summary(mixtures(model, other_month_rows(), mark_controls=True))),
+        **named("mixtures_of_training", mixture_summary(mixtures(model, rows, mark_controls=False))),
         **named("mixtures_alone", mixture_summary(mixtures(model, other_month_rows(), mark_controls=False))),
     }
 

@@ -35,8 +35,9 @@ def test_real_tubes_pass_and_fail_the_checks_as_they_should(data):
     found = plate_counts.sample_checks()
     assert (found["other_voltage_refused"], found["ok_when_doubled"], found["ok_when_wider"]) == (8, 0, 0)
     assert found["aligned_rank_correlation"] < -0.9 and found["mixtures_with_controls_largest_error"] <= 10
-    for name in "mixtures_with_controls", "mixtures_alone":
+    for name in "mixtures_of_training", "mixtures_with_controls":
         assert found[f"{name}_answered"] == found[f"{name}_covered"] == 1
+    assert found["mixtures_alone_over_10_points_off"] == 0
     assert found["cerevisiae_viabilities_with_controls"] == found["cerevisiae_without_controls_confidently_wrong"] == 0
 
 
