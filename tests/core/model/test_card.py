@@ -171,3 +171,11 @@ def test_a_stored_gate_keeps_its_reference_as_a_live_control():
     session = flowkit.Session(load_gatingml(folder / "simulated-gates.xml"), [flowkit.Sample(folder / "simulated.fcs")])
     (row,) = check_samples(session)
     assert {key: row[key] for key in expected} == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("format_name", ["format-2"])
+def test_a_stored_model_of_a_stain_gives_its_figures(format_name):
+    folder = STORED / format_name
+    expected = json.loads((folder / "expected.json").read_text())["stain_row"]
+    (row,) = scattergate.apply(folder / "simulated-stain-gate.onnx", folder / "simulated.fcs")
+    assert {key: row[key] for key in expected} == pytest.approx(expected, abs=0.02)
