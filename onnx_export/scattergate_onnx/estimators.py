@@ -5,6 +5,7 @@ near-ties differently and a sum over support vectors drifts, and its neighbour s
 a stranger may not hold.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,20 @@ from sklearn.svm import SVC
 from scattergate_onnx.graph import INPUT, OPSETS, Graph
 
 
+@dataclass(frozen=True)
+class Reweighted:
+    """An estimator that was fitted to balanced classes, for use where the first is `odds` times as common."""
+
+    estimator: Any
+    odds: float
+
+    def predict_proba(self, events: np.ndarray) -> np.ndarray:
+        """Each class's probability, as [n, 2]."""
+        balanced = first_class(self.estimator, events)
+        first = balanced * self.odds / (balanced * (self.odds - 1) + 1)
+        return np.column_stack([first, 1 - first])
+
+
 def first_class(estimator: Any, events: np.ndarray) -> np.ndarray:
     """What `emit` must give for these events: the first class's probability, or its share of hard votes."""
     if isinstance(estimator, VotingClassifier) and estimator.voting == "hard":
@@ -32,11 +47,19 @@ def first_class(estimator: Any, events: np.ndarray) -> np.ndarray:
 
 def emit(graph: Graph, estimator: Any) -> str:
     """Adds a fitted estimator to `graph`, and returns the first class's probability as float64 [events, 1]."""
+    if isinstance(estimator, Reweighted):
+        return _reweighted(graph, estimator)
     if isinstance(estimator, RandomForestClassifier):
         return _forest(graph, estimator)
     if isinstance(estimator, VotingClassifier):
         return _vote(graph, estimator)
     return _in_float64(graph, _to_float64(graph, INPUT), estimator)
+
+
+def _reweighted(graph: Graph, reweighted: Reweighted) -> str:
+    balanced = emit(graph, reweighted.estimator)
+    total = graph.add("Add", graph.add("Mul", balanced, reweighted.odds - 1), 1.0)
+    return graph.add("Div", graph.add("Mul", balanced, reweighted.odds), total)
 
 
 def _to_float64(graph: Graph, value: str) -> str:

@@ -12,10 +12,11 @@ from scattergate.errors import InputError
 from scattergate.model.curve import Curve
 from scattergate.model.distribution import Distribution
 from scattergate.model.landmarks import Landmarks
+from scattergate.model.profiles import Profiles
 from scattergate.model.settings import Settings
 from scattergate.model.validation import Validation
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_POPULATIONS = 400
 MAX_PROBES = 100
 TWO_CLASSES = ("live", "dead")
@@ -85,7 +86,7 @@ class Card(Struct, frozen=True, eq=False):
     settings: list[Settings] = []
     parent: StoredParent | None = None
     distribution: Distribution | None = None
-    viability: Landmarks | Curve | None = None
+    viability: Landmarks | Profiles | Curve | None = None
     withheld: str = ""
     validation: Validation = Validation()
     provenance: Provenance = field(default_factory=Provenance)

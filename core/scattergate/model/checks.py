@@ -12,6 +12,7 @@ from scattergate.model.limits import LIMITS
 from scattergate.model.measure import Measurement, measure
 from scattergate.model.parent import AllEvents, Parent
 from scattergate.model.predictor import Predictor
+from scattergate.model.profiles import Profiles
 from scattergate.model.reasons import SampleReason
 from scattergate.model.settings import Difference, Settings, grave
 from scattergate.model.viability import Estimate, Evidence, Scope
@@ -50,6 +51,8 @@ class Case:
     def evidence(self) -> Evidence | None:
         if self.measurement.parent_events < LIMITS.fewest_events:
             return None
+        if isinstance(self.card.viability, Profiles):
+            return self.card.viability.estimate(self.measurement.p_live)
         if isinstance(self.card.viability, Curve) and not counts_plates(self.model):
             return self.card.viability.estimate(self.measurement.mean_probability())
         return count_evidence(self.model, self.measurement.events)

@@ -8,6 +8,7 @@ from scattergate.files.output import percent
 from scattergate.model.curve import Curve
 from scattergate.model.landmarks import Landmarks, Reader
 from scattergate.model.limits import LIMITS
+from scattergate.model.profiles import Profiles
 from scattergate.model.variation import CONTROLS
 from scattergate.model.viability import Estimate, Evidence, Shape, Target, Viability
 
@@ -71,13 +72,13 @@ class RunReading(Struct, frozen=True):
     check: RunCheck
 
 
-def read_run(estimator: Curve | Landmarks, members: Sequence[Member], unknown_gains: bool) -> RunReading:
+def read_run(estimator: Curve | Landmarks | Profiles, members: Sequence[Member], unknown_gains: bool) -> RunReading:
     """A control is read as if it were unknown, so that its figure is a test. Counts only test."""
-    if isinstance(estimator, Curve):
-        estimates = [member.evidence if isinstance(member.evidence, Estimate) else None for member in members]
-    else:
+    if isinstance(estimator, Landmarks):
         estimates = _read_shapes(estimator, members, unknown_gains)
-    if estimator.target is Target.STAIN:
+    else:
+        estimates = [member.evidence if isinstance(member.evidence, Estimate) else None for member in members]
+    if isinstance(estimator, Profiles) or estimator.target is Target.STAIN:
         # An untreated sample may hold any share of stained cells, and a stain does not measure what a plate does.
         return RunReading(estimates, RunCheck())
     trials = []

@@ -1,4 +1,4 @@
-"""Viability from a sample's mean live probability. It serves stains, and the plate counts of format 1."""
+"""Viability from a sample's mean live probability. Models of format 1 hold one, and of format 2 for a stain."""
 
 from typing import Self
 

@@ -31,7 +31,7 @@ def for_plate_counts(model: Predictor) -> Predictor:
 def count_evidence(model: Predictor, events: np.ndarray) -> Evidence | None:
     """None unless the model counts plates. `events` are raw and finite, and at least `LIMITS.fewest_events`."""
     estimator = model.card.viability
-    if estimator is None or not counts_plates(model):
+    if not isinstance(estimator, Curve | Landmarks) or not counts_plates(model):
         return None
     model = for_plate_counts(model)
     p_live = model.predict(events)

@@ -17,6 +17,8 @@ class Limits(Struct, frozen=True):
     ordinary_part_of_limit: float = 0.5
     # Chance alone gives a misfit of 1, and goes past this about once in a thousand samples.
     largest_misfit: float = 2.0
+    # Against a stain, a smaller misfit than this only widens the interval. Ordinary donors reach 3.
+    largest_stain_misfit: float = 5.0
     # An interval wider than this many points cannot tell a healthy culture from a dying one.
     widest_interval: float = 60.0
     # A tenth of counts lie outside a 90% interval, but few lie this many points outside it.

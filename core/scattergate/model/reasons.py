@@ -130,6 +130,10 @@ class UnlikeCountedSamples(SampleReason, frozen=True):
     effect = Effect.NO_VIABILITY
 
 
+class UnlikeLabelledCells(SampleReason, frozen=True):
+    effect = Effect.NO_VIABILITY
+
+
 class IntervalTooWide(SampleReason, frozen=True):
     effect = Effect.NO_VIABILITY
     low: float

@@ -30,8 +30,14 @@ def run_contradicts_model(case: RunCase) -> SampleReason | None:
 
 
 def unlike_counted_samples(case: RunCase) -> SampleReason | None:
-    if case.estimate.misfit > LIMITS.largest_misfit:
+    if case.target is Target.PLATE_COUNT and case.estimate.misfit > LIMITS.largest_misfit:
         return reasons.UnlikeCountedSamples()
+    return None
+
+
+def unlike_labelled_cells(case: RunCase) -> SampleReason | None:
+    if case.target is Target.STAIN and case.estimate.misfit > LIMITS.largest_stain_misfit:
+        return reasons.UnlikeLabelledCells()
     return None
 
 
@@ -60,6 +66,7 @@ def no_live_control(case: RunCase) -> SampleReason | None:
 RULES: list[Callable[[RunCase], SampleReason | None]] = [
     run_contradicts_model,
     unlike_counted_samples,
+    unlike_labelled_cells,
     interval_too_wide,
     below_resolution,
     no_live_control,
@@ -76,6 +83,10 @@ def run_reasons(case: RunCase) -> list[SampleReason]:
         if reason.effect is Effect.NO_VIABILITY:
             break
     return found
+
+
+def is_answered(case: RunCase) -> bool:
+    return not any(reason.effect.withholds_viability for reason in run_reasons(case))
 
 
 def concluded(result: SampleResult, case: RunCase | None) -> SampleResult:

@@ -66,4 +66,4 @@ class Shape(Struct, frozen=True, tag=True):
 
 
 Evidence = Shape | Estimate
-"""What a sample brings to its run. A shape is read beside the run's controls, while a curve has already answered."""
+"""What a sample brings to its run. A shape is read beside the run's controls, while an estimate is the answer."""

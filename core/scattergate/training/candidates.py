@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from scattergate.training.labelled import fit_labelled
+from scattergate.training.label_network import fit_labelled
 from scattergate.training.ranking import Family
 from scattergate.training.tuning import LABELLED
 

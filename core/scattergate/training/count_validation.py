@@ -11,7 +11,7 @@ import numpy as np
 from scattergate.labels.tubes import Tube
 from scattergate.model.controls import Member, read_run
 from scattergate.model.landmarks import Landmarks, count_variance
-from scattergate.model.run_checks import RunCase, run_reasons
+from scattergate.model.run_checks import RunCase, is_answered
 from scattergate.model.viability import NORMAL_90, Estimate, Shape, Target
 from scattergate.training.cultures import ShapeMeter
 from scattergate.training.tuning import LANDMARKS
@@ -55,8 +55,7 @@ class HeldOutFold:
             for tube, estimate in zip(run, reading.estimates, strict=True):
                 if tube in self._held_out and estimate:
                     case = RunCase(estimate, Target.PLATE_COUNT, reading.check.contradictions, has_live_control=True)
-                    is_withheld = any(reason.effect.withholds_viability for reason in run_reasons(case))
-                    answers[tube] = None if is_withheld else estimate
+                    answers[tube] = estimate if is_answered(case) else None
         return answers
 
 

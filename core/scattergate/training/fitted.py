@@ -5,8 +5,8 @@ from typing import Any
 
 from scattergate.labels.tubes import Tube
 from scattergate.model.card import Method
-from scattergate.model.curve import Curve
 from scattergate.model.landmarks import Landmarks
+from scattergate.model.profiles import Profiles
 from scattergate.model.validation import Validation
 from scattergate.model.viability import Viability
 from scattergate.stats.metrics import Scored
@@ -36,7 +36,7 @@ class Fitted:
     estimator: Any
     classes: list[str]
     threshold: float
-    viability: Landmarks | Curve | Withheld
+    viability: Landmarks | Profiles | Withheld
     validation: Validation
     held_out: list[HeldOutFigures]
     notes: tuple[TrainingNote, ...] = ()

@@ -1,13 +1,10 @@
-"""Labelled events in folds, and the network fitted on them."""
+"""Labelled events in folds."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import torch
-from imblearn.over_sampling import SMOTE
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from scattergate.errors import InputError
 from scattergate.files.conditions import aliquot_keys
@@ -15,9 +12,7 @@ from scattergate.labels.source import UNLABELLED
 from scattergate.labels.tubes import Tube
 from scattergate.model.validation import HeldOut
 from scattergate.training.folds import folds_by_group
-from scattergate.training.network import new_network, optimise
 from scattergate.training.tuning import LABELLED, VALIDATION
-from scattergate_onnx import Network
 
 
 @dataclass(frozen=True)
@@ -85,48 +80,3 @@ def _leaves_every_class(folds: np.ndarray, labels: np.ndarray, class_count: int)
         if np.bincount(labels[folds != fold], minlength=class_count).min() < LABELLED.fewest_in_class:
             return False
     return True
-
-
-def fit_labelled(events: np.ndarray, labels: np.ndarray, seed: int) -> Network:
-    """Every class weighs the same in training: two by resampling, three by SMOTE."""
-    rng = np.random.default_rng(seed)
-    sizes = np.bincount(labels)
-    most = min(sizes.max(), LABELLED.class_events)
-    rows_by_class = [rng.permutation(np.flatnonzero(labels == label))[:most] for label in range(len(sizes))]
-    if len(sizes) == 2:
-        rows = np.concatenate([np.resize(class_rows, most) for class_rows in rows_by_class])
-        return _fit_two_classes(events[rows], labels[rows], rng)
-    rows = np.concatenate(rows_by_class)
-    return _fit_three_classes(events[rows], labels[rows], sizes / sizes.sum(), rng)
-
-
-def _random_rows(count: int, rng: np.random.Generator) -> torch.Tensor:
-    return torch.from_numpy(rng.integers(count, size=LABELLED.step_events))
-
-
-def _fit_two_classes(events: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> Network:
-    network = new_network(events, (*LABELLED.hidden, 1), rng)
-    features = torch.from_numpy(network.features(events))
-    is_live = torch.from_numpy(labels == 0).float()
-
-    def loss() -> torch.Tensor:
-        rows = _random_rows(len(features), rng)
-        return binary_cross_entropy_with_logits(network.layers(features[rows])[:, 0], is_live[rows])
-
-    optimise(network, loss, LABELLED.steps, LABELLED.decay)
-    return network
-
-
-def _fit_three_classes(events: np.ndarray, labels: np.ndarray, priors: np.ndarray, rng: np.random.Generator) -> Network:
-    network = new_network(events, (*LABELLED.hidden, len(priors)), rng)
-    smote = SMOTE(random_state=int(rng.integers(2**31)))
-    features, targets = map(torch.from_numpy, smote.fit_resample(network.features(events), labels))
-
-    def loss() -> torch.Tensor:
-        rows = _random_rows(len(features), rng)
-        return cross_entropy(network.layers(features[rows]), targets[rows])
-
-    optimise(network, loss, LABELLED.steps, LABELLED.decay)
-    *_, output_bias = network.layers.parameters()
-    output_bias.data += torch.from_numpy(LABELLED.log_prior_given_back * np.log(priors)).float()
-    return network

@@ -1,6 +1,7 @@
 """Li et al.'s screen of model families, decided by cross-validation alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -12,45 +13,64 @@ from scattergate.progress import Progress, quiet
 from scattergate.training.candidates import Candidate, balanced_rows, grid, held_out_p_live
 from scattergate.training.experiment import Experiment
 from scattergate.training.fitted import Fitted
-from scattergate.training.from_labels import validated
+from scattergate.training.from_labels import Recipe, network_recipe, validated
 from scattergate.training.labelled import LabelledEvents, labelled_events
 from scattergate.training.ranking import Family, Filters, Standing, standing
 from scattergate.training.threshold import Aim
+from scattergate.training.tuning import VALIDATION
+from scattergate_onnx import Reweighted
 
 FOLDS = 10
 # An SVM's cost grows with the square of its events.
 _CLASS_EVENTS = 5_000
 _VOTERS = 3
+# A neighbour search or an SVM takes about a second for each few thousand events that it is asked about.
+_WINNER_EVENTS = 30_000
+_LEAST_OF_RARER_CLASS = 2_000
 
 
-@dataclass(frozen=True)
-class Screen:
-    """`standings` is in order, best first. `p_live` has each candidate's held-out probabilities."""
-
-    data: LabelledEvents
-    p_live: dict[Candidate, np.ndarray]
-    standings: dict[Candidate, Standing]
-
-    def fit(self, winner: Candidate, experiment: Experiment, aim: Aim, seed: int) -> Fitted:
-        rows = balanced_rows(self.data.labels)
-        estimator = winner.fit(self.data.events[rows], self.data.labels[rows], seed)
-        p_class = np.column_stack([self.p_live[winner], 1 - self.p_live[winner]])
-        fitted = validated(Method.SCREEN, estimator, experiment, self.data, p_class, aim)
-        return replace(fitted, winner=winner.name)
+def fit_winner(winner: Candidate, experiment: Experiment, aim: Aim, seed: int, progress: Progress) -> Fitted:
+    """The screen compares balanced classes, as the paper did. A gate has to meet their real shares."""
+    data = labelled_events(experiment.tubes, list(TWO_CLASSES), VALIDATION.label_folds, seed)
+    if winner.family is Family.NETWORK:
+        recipe = network_recipe(Method.SCREEN, experiment.channels, seed)
+    else:
+        recipe = Recipe(Method.SCREEN, partial(_at_real_shares, winner, seed), remembers_events=True)
+        data = data.only(_spread_rows(data.labels))
+    return replace(validated(recipe, experiment, data, aim, progress), winner=winner.name)
 
 
-def run_screen(experiment: Experiment, full_grid: bool, filters: Filters, seed: int, progress: Progress) -> Screen:
+def _spread_rows(labels: np.ndarray) -> np.ndarray:
+    """Every few events, but enough for the rarer class."""
+    stride = min(len(labels) // _WINNER_EVENTS, np.bincount(labels).min() // _LEAST_OF_RARER_CLASS)
+    return np.arange(0, len(labels), max(stride, 1))
+
+
+def _at_real_shares(winner: Candidate, seed: int, data: LabelledEvents) -> Reweighted:
+    rows = _balanced_draw(data.labels, seed)
+    live, dead = np.bincount(data.labels)
+    return Reweighted(winner.fit(data.events[rows], data.labels[rows], seed), odds=float(live / dead))
+
+
+def _balanced_draw(labels: np.ndarray, seed: int) -> np.ndarray:
+    order = np.random.default_rng(seed).permutation(len(labels))
+    return order[balanced_rows(labels[order], _CLASS_EVENTS)]
+
+
+def run_screen(
+    experiment: Experiment, full_grid: bool, filters: Filters, seed: int, progress: Progress
+) -> dict[Candidate, Standing]:
+    """Every candidate's standing, best first."""
     data = screened_events(experiment, seed)
     p_live = cross_validate(grid(full_grid, len(data.labels)), data, seed, progress)
     p_live |= _votes(p_live, list(_ranked(p_live, data, filters)))
-    return Screen(data, p_live, _ranked(p_live, data, filters))
+    return _ranked(p_live, data, filters)
 
 
 def screened_events(experiment: Experiment, seed: int) -> LabelledEvents:
     """A random draw with as many events of each class, as in the paper."""
     data = labelled_events(experiment.tubes, list(TWO_CLASSES), FOLDS, seed)
-    order = np.random.default_rng(seed).permutation(len(data.labels))
-    return data.only(order[balanced_rows(data.labels[order], _CLASS_EVENTS)])
+    return data.only(_balanced_draw(data.labels, seed))
 
 
 def cross_validate(

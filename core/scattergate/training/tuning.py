@@ -14,6 +14,8 @@ class NetworkTuning:
     least_spread: float = 0.02
     # Enough to fix a floor and a covariance.
     preprocessing_events: int = 50_000
+    # What an ordinary day does to a detector's gain, in log units.
+    gain_drift: float = 0.04
 
 
 @dataclass(frozen=True)
@@ -38,22 +40,24 @@ class TwoStageTuning:
     most_cost_to_controls: float = 0.04
     # Pipetting and plating leave a count this many points off, however many colonies there are.
     count_floor: float = 10.0
-    # What an ordinary day does to a detector's gain, and flow rate to areas and widths, in log units.
-    gain_drift: float = 0.04
+    # What flow rate does to areas and widths on an ordinary day, in log units.
     shape_drift: float = 0.015
 
 
 @dataclass(frozen=True)
 class LabelledTuning:
-    # The size and the decay were chosen by cross-validation on the HCT116 training file.
+    # The size and the least decay were chosen by cross-validation on the HCT116 training file.
     hidden: tuple[int, ...] = (32, 16)
-    decay: float = 6e-4
+    # A few hundred events of a class would be learnt by heart, so the decay is one over their number, within these.
+    least_decay: float = 6e-4
+    most_decay: float = 6e-3
     steps: int = 800
     step_events: int = 1_024
     # The steps see no more than about this many events of a class.
     class_events: int = 60_000
-    # Fully balanced, the rare middle one of three classes is called far too often.
-    log_prior_given_back: float = 2 / 3
+    # Two classes that are not live compete with their shares raised to this power. At 1 a rare one is seldom called,
+    # and at 0 far too often.
+    prior_among_not_live: float = 2 / 3
     # Fewer events neither teach a class nor measure a precision.
     fewest_in_class: int = 30
 
@@ -99,15 +103,35 @@ class VariationTuning:
 
 
 @dataclass(frozen=True)
-class StainCurveTuning:
-    # The line's errors are divided by the gap between the classes' mean probabilities. Below this, they swamp it.
-    least_gap: float = 0.1
-    # A class's mean in a group of fewer events is mostly chance.
-    fewest_in_group: int = 20
-    # A few samples, or the folds of one, can agree by chance far better than stained samples do.
-    sample_spread: float = 0.04
-    # A class that lies in one group alone shows nothing of how it varies, so this wide margin stands in.
-    unknown_spread: float = 0.1
+class ClassFloor:
+    """The least by which the live or the dead cells of two samples are taken to differ, as standard deviations."""
+
+    # All their log-odds move by this much.
+    shift: float
+    # This share of them scatters just as the other class does.
+    disguised: float
+    # In every other way they differ as two random draws of this many cells do.
+    cells: int
+
+
+@dataclass(frozen=True)
+class ProfileTuning:
+    # Below this, what sets samples apart swamps what sets the classes apart.
+    least_auc: float = 0.65
+    # Enough to tell the most live-looking events, and the most dead-looking, from those between.
+    levels: int = 9
+    # The shape of a class in a tube with fewer of its events is mostly chance.
+    fewest_in_tube: int = 30
+    # More events would not move a profile.
+    events: int = 200_000
+    # Cells die in many ways, so dead ones vary more.
+    live: ClassFloor = ClassFloor(shift=0.4, disguised=0.025, cells=120)
+    dead: ClassFloor = ClassFloor(shift=0.7, disguised=0.06, cells=100)
+    # Even where training shows none of a class, a new sample may have some.
+    stray_share: float = 0.05
+    # This share of samples is taken to lie within about this much of the live share of some training sample.
+    ordinary_share: float = 0.7
+    ordinary_spread: float = 0.04
 
 
 @dataclass(frozen=True)
@@ -146,6 +170,6 @@ TWO_STAGE = TwoStageTuning()
 LABELLED = LabelledTuning()
 LANDMARKS = LandmarkTuning()
 VARIATION = VariationTuning()
-STAIN_CURVE = StainCurveTuning()
+PROFILES = ProfileTuning()
 VALIDATION = ValidationTuning()
 FAMILIARITY = FamiliarityTuning()

@@ -16,7 +16,7 @@ from scattergate.labels.tubes import Tube
 from scattergate.model.drift import Drift
 from scattergate.model.runtime import cores
 from scattergate.training.network import new_network, optimise
-from scattergate.training.tuning import TWO_STAGE
+from scattergate.training.tuning import NETWORK, TWO_STAGE
 from scattergate_onnx import Network
 
 THRESHOLD = 0.5
@@ -133,7 +133,7 @@ def fit_two_stage(tubes: Sequence[Tube], channels: Sequence[str], seed: int) -> 
 def _drift_directions(channels: Sequence[str]) -> np.ndarray:
     """[causes, channels], in log units. Area scaling moves each area or width on its own."""
     drift = Drift.of(channels)
-    gains = TWO_STAGE.gain_drift * drift.gains
+    gains = NETWORK.gain_drift * drift.gains
     shapes = TWO_STAGE.shape_drift * np.diag(drift.flow)
     return np.vstack([gains, shapes]).astype(np.float32)
 

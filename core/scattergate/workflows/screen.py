@@ -13,9 +13,10 @@ from scattergate.labels.source import LABEL_OPTIONS, LabelSource
 from scattergate.model.parent import MaskFunction, as_parent
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.training import notes
+from scattergate.training.candidates import Candidate
 from scattergate.training.experiment import Experiment
-from scattergate.training.ranking import Filters
-from scattergate.training.screen import Screen, run_screen
+from scattergate.training.ranking import Filters, Standing
+from scattergate.training.screen import fit_winner, run_screen
 from scattergate.training.threshold import Aim
 from scattergate.workflows.trained import TrainingJob, TrainingResult
 from scattergate_onnx import ExportError
@@ -68,14 +69,14 @@ def screen(
 
 
 def _best_exportable(
-    job: TrainingJob, experiment: Experiment, screened: Screen, options: dict[str, Any]
+    job: TrainingJob, experiment: Experiment, screened: dict[Candidate, Standing], options: dict[str, Any]
 ) -> TrainingResult:
-    standings = list(screened.standings.values())
+    standings = list(screened.values())
     remarks: list[notes.TrainingNote] = [notes.BestOfMany(len(standings))]
     if experiment.labels and len(experiment.labels.classes) > 2:
         remarks.append(notes.ScreenHasTwoClasses())
-    for candidate, standing in screened.standings.items():
-        fitted = replace(screened.fit(candidate, experiment, job.aim, job.seed), notes=tuple(remarks))
+    for candidate, standing in screened.items():
+        fitted = replace(fit_winner(candidate, experiment, job.aim, job.seed, job.progress), notes=tuple(remarks))
         if not standing.second_filter:
             fitted = replace(fitted, notes=(*fitted.notes, notes.WinnerFailedFilters()))
         try:

@@ -13,6 +13,7 @@ import scattergate
 from helpers import frame
 from scattergate import InputError, Model
 from scattergate.files.inputs import open_sample
+from scattergate.model.card import FORMAT_VERSION
 from scattergate.report.wording.model import describe
 from scattergate_flowkit import check_samples, load_gatingml, stored_parent
 
@@ -32,7 +33,7 @@ def test_three_keys_make_a_model(model):
 
 
 def newer(model):
-    return edited(model, lambda card: {"format_version": 3})
+    return edited(model, lambda card: {"format_version": FORMAT_VERSION + 1})
 
 
 def foreign(model):
@@ -138,6 +139,21 @@ def test_damage_is_named_by_its_place(model):
 def test_landmarks_that_could_not_be_read_are_refused(model, damage):
     damaged = edited(model, lambda card: card | {"viability": card["viability"] | damage(card["viability"])})
     with pytest.raises(InputError, match="the landmarks"):
+        Model.from_bytes(damaged.SerializeToString())
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda part: {"levels": part["levels"][1:]},
+        lambda part: {"prior": [0] * len(part["prior"])},
+        lambda part: {"target": "cfu"},
+        lambda part: {"dead": part["dead"] | {"covariance": (-np.array(part["dead"]["covariance"])).tolist()}},
+    ],
+)
+def test_profiles_that_could_not_be_read_are_refused(three_classes, damage):
+    damaged = edited(three_classes, lambda card: card | {"viability": card["viability"] | damage(card["viability"])})
+    with pytest.raises(InputError, match="the profiles"):
         Model.from_bytes(damaged.SerializeToString())
 
 

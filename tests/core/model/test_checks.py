@@ -15,6 +15,7 @@ from scattergate.model import checks, reasons, run_checks
 from scattergate.model.card import StoredParent
 from scattergate.model.viability import Scope, Target
 from scattergate.simulate import write_simulated
+from scattergate.training.profiles import Reading, fit_profiles
 from scattergate_flowkit import drawn_gate
 from workspaces import entry, population, rectangle, workspace
 
@@ -174,6 +175,15 @@ def _(model, folder, gates):
 @case(reasons.RunContradictsModel, "ok", LIVE_ALONE, "The live control 1.fcs reads")
 def _(model, folder, gates):
     return model.apply(run_sheet(folder, (0.5, ""), (0.3, "live")))[0]
+
+
+@case(reasons.UnlikeLabelledCells, "ok", LIVE_ALONE, "like no mixture of the live and dead cells")
+def _(model, folder, gates):
+    """Every cell lies between live and dead, where training had few."""
+    table = frame(0.5, 20_000)
+    p_live = model.predict(table)
+    profiles = fit_profiles([Reading(table["FL1-A"].to_numpy() < 2000, p_live)], Scope.ANY_DAY)
+    return with_card(model, viability=profiles, distribution=None).apply(table[abs(p_live - 0.5) < 0.2])[0]
 
 
 @case(reasons.UnlikeCountedSamples, "ok", LIVE_ALONE, "unlike that of any sample that was counted")

@@ -33,6 +33,27 @@ def test_the_threshold_meets_the_aim_on_new_events(aim, score):
     assert found.validation.held_out.str.startswith("event fold").all()
 
 
+@pytest.fixture(scope="module")
+def mostly_live():
+    return scattergate.train(labelled(0.9, 12_000), label="state", live="alive").model
+
+
+def test_probabilities_hold_at_the_real_share_of_dead_cells(mostly_live):
+    new = labelled(0.9, 40_000, seed=1)
+    is_live, p_live = (new.state == "Alive").to_numpy(), mostly_live.predict(new)
+    excess_by_bin = np.bincount((p_live * 10).astype(int), p_live - is_live)
+    assert np.abs(excess_by_bin).sum() / len(new) < 0.015
+    fewest = min(np.mean((p_live >= threshold) != is_live) for threshold in np.linspace(0, 1, 51))
+    assert np.mean((p_live >= mostly_live.threshold) != is_live) < min(fewest + 0.002, 0.6 * np.mean(~is_live))
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.5, 0.8, 0.9, 1])
+def test_a_model_of_healthy_tubes_reads_any_share_of_dead_cells(mostly_live, share):
+    new = labelled(share, 5000, seed=2)
+    truth, viability = 100 * np.mean(new.state == "Alive"), mostly_live.apply(new)[0].viability
+    assert abs(viability.percent - truth) < 6 and viability.low <= truth <= viability.high and viability.width < 25
+
+
 def test_unstained_tubes_give_no_labels(stained, tmp_path):
     write_fcs(tmp_path / "plain.fcs", events(0, seed=5)[:, :6], CHANNELS[:6], {})
     sheet = pd.DataFrame({"file": [str(stained[1]), str(tmp_path / "plain.fcs")], "stained": ["yes", "no"]})

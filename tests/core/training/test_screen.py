@@ -103,3 +103,15 @@ def test_the_screen_says_how_far_its_winner_can_be_trusted(monkeypatch):
     codes = [note.code for note in result.fitted.notes]
     assert codes == ["best_of_many", "screen_has_two_classes", "not_exportable", "winner_failed_filters"]
     assert result.model.card.provenance.winner.startswith(result.leaderboard.family[1])
+
+
+@pytest.mark.parametrize("candidates", [[FAMILIES[0]], [Candidate(Family.FOREST, trees) for trees in range(1, 31)]])
+def test_the_winner_meets_the_real_share_of_dead_cells(candidates, monkeypatch):
+    monkeypatch.setattr(screen, "grid", lambda *_: [candidates])
+    monkeypatch.setattr(screen, "cores", lambda: 1)
+    model = scattergate.screen(labelled(0.9, 4000), label="state", live="alive").model
+    new = labelled(0.9, 10_000, seed=1)
+    is_live = new.state == "Alive"
+    assert model.predict(new).mean() == pytest.approx(is_live.mean(), abs=0.03)
+    assert np.mean((model.predict(new) >= model.threshold) != is_live) < 0.7 * np.mean(~is_live)
+    assert model.apply(new)[0]["viability_percent"] == pytest.approx(100 * is_live.mean(), abs=3)

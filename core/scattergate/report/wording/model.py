@@ -4,6 +4,7 @@ from scattergate.model.card import Card, Method
 from scattergate.model.curve import Curve
 from scattergate.model.landmarks import Landmarks
 from scattergate.model.predictor import Predictor
+from scattergate.model.profiles import Profiles
 from scattergate.model.validation import Agreement, EventScores, GroupAgreement, HeldOut, Validation
 from scattergate.model.viability import Scope, Target
 from scattergate.report.wording.numbers import counted
@@ -67,7 +68,7 @@ def scores_text(scores: EventScores, last_name: str, last_score: float | None) -
     return ", ".join(f"{name} {score:.3f}" for name, score in named.items() if score is not None)
 
 
-def _limits_of_scope(estimator: Landmarks | Curve) -> list[str]:
+def _limits_of_scope(estimator: Landmarks | Profiles | Curve) -> list[str]:
     if estimator.scope is Scope.WITH_REFERENCE:
         return ["It was validated on aligned batches, so every run needs a reference to get a viability."]
     if estimator.scope is Scope.ANY_DAY:
@@ -150,13 +151,19 @@ def _what_it_was_fitted_on(card: Card) -> str:
     return f"Training used {samples} in {batches}, with seed {card.provenance.seed}."
 
 
-def _how_viability_is_estimated(estimator: Landmarks | Curve) -> str:
+def _how_viability_is_estimated(estimator: Landmarks | Profiles | Curve) -> str:
     limit = " (same run only)" if estimator.scope is Scope.SAME_RUN else ""
     if isinstance(estimator, Landmarks):
         return (
             "Viability was estimated by comparing the distribution of each sample's scatter with those of cultures "
             "with known plate counts, allowing for variation between days, cultures and tubes, and given the run's "
             f"controls where it had any. It is the median of the predicted count, with a 90% interval{limit}."
+        )
+    if isinstance(estimator, Profiles):
+        return (
+            "Viability was estimated by reading the distribution of each sample's live probabilities as a mixture of "
+            "those of labelled live and dead cells, allowing for their variation between samples, with a prior that "
+            f"favours the training samples' live shares. It is the posterior median, with a 90% interval{limit}."
         )
     fitted_to = "plate counts" if estimator.target is Target.PLATE_COUNT else "the labels"
     return (

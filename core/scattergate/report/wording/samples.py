@@ -74,6 +74,11 @@ def sample_reason(reason: SampleReason) -> str:
                 "the shape of its scatter is unlike that of any sample that was counted in training. Check for debris, "
                 "clumps or other cells, or plate such samples and train again."
             )
+        case reasons.UnlikeLabelledCells():
+            return (
+                "its cells scatter like no mixture of the live and dead cells of training. They may be other cells, or "
+                "have died in another way. Stain such a sample, and train again with it."
+            )
         case reasons.IntervalTooWide():
             return _interval_too_wide(reason)
         case reasons.BelowResolution():
