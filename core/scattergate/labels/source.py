@@ -1,7 +1,7 @@
 """Labels for events: from stains, from a table's column, or from a drawn gate."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,31 +12,24 @@ from scattergate.files.channels import scatter
 from scattergate.files.fcs.spillover import compensated
 from scattergate.files.sample import Sample
 from scattergate.interface import Option
-from scattergate.labels.stain import Stain, find_level, parse_dye
+from scattergate.labels.draws import InParent, draws_of
+from scattergate.labels.notes import LabelNote, LacksDye
+from scattergate.labels.stain import SettledDye, Stain, parse_dye, sample_names, settle
+from scattergate.labels.undyed import lacking_dye
 from scattergate.model.card import TWO_CLASSES
 from scattergate.model.parent import MaskFunction, Parent, as_parent
-from scattergate.model.settings import Settings, differences_text, grave
 
 UNLABELLED = -1
 LABEL_OPTIONS = f"{Option.DYE}, {Option.LABEL} or {Option.LIVE_GATE}"
-# More events than this would not move the level.
-_STAIN_EVENTS = 300_000
 _EMPTY_CELLS = ("nan", "none", "na", "n/a", "<na>")
-
-
-@dataclass(frozen=True)
-class InParent:
-    """A sample with one boolean an event, for whether it lies in the parent."""
-
-    sample: Sample
-    mask: np.ndarray
 
 
 @dataclass(frozen=True)
 class Labels:
     """`of` gives each event's position in `classes`. `channels` are the ones that the labels were read from.
 
-    `description` is stored in the model, and is only ever shown.
+    `description` is stored in the model, and is only ever shown. `of` must not be asked about the samples that are
+    `left_out`, for which `notes` give the reasons.
     """
 
     classes: list[str]
@@ -44,6 +37,8 @@ class Labels:
     description: str
     channels: list[str]
     stains: list[Stain] = field(default_factory=list)
+    left_out: frozenset[Sample] = frozenset()
+    notes: list[LabelNote] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -91,71 +86,61 @@ class LabelSource:
             "live_gate": self.gate.name if self.gate else None,
         }
 
-    def resolve(self, stained: Sequence[InParent]) -> Labels:
-        """Settles levels and classes on the stained samples."""
+    def resolve(self, stained: Sequence[InParent], model_channels: Sequence[str]) -> Labels:
+        """Settles levels and classes on the samples that the sheet does not call unstained."""
         if not stained:
             raise InputError("No usable sample is stained, so there are no labels. Check the sheet's stained column.")
         if self.gate:
-            return _from_gate(self.gate)
+            return _from_gate(self.gate, stained, model_channels)
+        samples = [tube.sample for tube in stained]
         if self.column:
-            return _from_column(self.column, _plain_value(self.live), [tube.sample for tube in stained])
-        return _from_stains([_stain(text, stained) for text in self.dyes])
+            return _from_column(self.column, _plain_value(self.live), samples)
+        return _from_dyes([settle(parse_dye(text), stained, model_channels) for text in self.dyes], samples)
 
 
-def _from_gate(gate: Parent) -> Labels:
+def _from_gate(gate: Parent, stained: Sequence[InParent], model_channels: Sequence[str]) -> Labels:
     def of(sample: Sample) -> np.ndarray:
         return (~gate(sample)).astype(np.int8)
 
-    name = "/".join(gate.path or [])
+    description = f"the drawn gate {'/'.join(gate.path or [])}".strip()
     dye_channels = [channel for channel in gate.channels if not scatter(channel)]
-    return Labels(list(TWO_CLASSES), of, f"the drawn gate {name}".strip(), dye_channels)
+    labels = Labels(list(TWO_CLASSES), of, description, dye_channels)
+    undyed = lacking_dye(draws_of(stained, model_channels, of), level=0.5) if dye_channels else []
+    if not undyed:
+        return labels
+    left_out = frozenset(draw.source.sample for draw in undyed)
+    return replace(labels, left_out=left_out, notes=[LacksDye(sample_names(undyed), listed(dye_channels))])
 
 
-def _stain(text: str, stained: Sequence[InParent]) -> Stain:
-    dye = parse_dye(text)
-    first = stained[0].sample
-    channel = first.channels[first.column(dye.channel)]
-    parts = []
-    for tube in stained:
-        _check_same_detector(tube.sample, first, channel)
-        values = compensated(tube.sample, channel)[tube.mask]
-        stride = len(values) * len(stained) // _STAIN_EVENTS + 1
-        parts.append(values[::stride])
-    values = np.concatenate(parts)
-    values = values[np.isfinite(values)]
-    if not len(values):
-        raise InputError(f"No event in the parent has a value in {channel}. Check the channel and the parent.")
-    if dye.level is None:
-        return Stain(channel, find_level(values, channel), level_was_found=True, values=values)
-    return Stain(channel, dye.level, level_was_found=False, values=values)
-
-
-def _check_same_detector(sample: Sample, first: Sample, channel: str) -> None:
-    if sample.find(channel) is None:
-        raise InputError(f'{sample.name} has no channel {channel}. If it is unstained, write "no" under stained.')
-    differences = grave(Settings.of(sample, [channel]).differences(Settings.of(first, [channel])))
-    if differences:
-        raise InputError(
-            f"{sample.name}: {differences_text(differences, f'in {first.name}')}, so one level cannot label both. Use "
-            f'{Option.LIVE_GATE}, with a gate for each sample, or write "no" under stained for these samples.'
-        )
-
-
-def _from_stains(stains: list[Stain]) -> Labels:
+def _from_dyes(dyes: list[SettledDye], samples: Sequence[Sample]) -> Labels:
     def of(sample: Sample) -> np.ndarray:
         labels = np.zeros(sample.event_count, np.int8)
         missing = np.zeros(sample.event_count, bool)
         # The second dye outranks the first: a cell that takes up PI is dead, with or without Annexin V.
-        for position, stain in enumerate(stains, 1):
-            values = compensated(sample, stain.channel)
-            labels[values > stain.level] = position
+        for position, dye in enumerate(dyes, 1):
+            values = compensated(sample, dye.channel)
+            labels[values > dye.level_of(sample)] = position
             missing |= np.isnan(values)
         labels[missing] = UNLABELLED
         return labels
 
-    classes = list(TWO_CLASSES) if len(stains) == 1 else ["live", "early", "late"]
-    levels = ", then ".join(f"{stain.channel} above {stain.level:g}" for stain in stains)
-    return Labels(classes, of, f"the stain {levels}", [stain.channel for stain in stains], stains)
+    stains = []
+    notes = []
+    left_out: set[Sample] = set()
+    for dye in dyes:
+        stains += dye.stains
+        notes += dye.notes
+        left_out.update(sample for sample in samples if dye.level_of(sample) is None)
+    classes = list(TWO_CLASSES) if len(dyes) == 1 else ["live", "early", "late"]
+    description = "the stain " + ", then ".join(map(_levels_text, dyes))
+    return Labels(classes, of, description, [dye.channel for dye in dyes], stains, frozenset(left_out), notes)
+
+
+def _levels_text(dye: SettledDye) -> str:
+    levels = []
+    for stain in dye.stains:
+        levels.append(f"{stain.level:g} at {stain.setting}" if stain.setting else f"{stain.level:g}")
+    return f"{dye.channel} above {listed(levels, 4)}"
 
 
 def _plain_value(cell: object) -> str:

@@ -1,37 +1,52 @@
-"""A viability stain, and the level that parts its two populations."""
+"""A viability dye, with its level at each setting of its detector."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from scattergate.errors import InputError
+from scattergate.files.fcs.spillover import compensated
+from scattergate.files.sample import Sample
 from scattergate.interface import Option
+from scattergate.labels.draws import Draw, InParent, draws_of, pooled_scatter, pooled_values
+from scattergate.labels.level import find_level
+from scattergate.labels.notes import LabelNote, LacksDye, NoLevelAtSetting
+from scattergate.labels.undyed import lacking_dye
+from scattergate.model.settings import Settings, differences_text, grave
 
 
-@dataclass(frozen=True)
-class ValleySearch:
-    # Fine enough to place a level, and coarse enough for a few thousand events.
-    bins: int = 200
-    # Fewer events than this on one side are a tail, not a population.
-    smallest_population: float = 0.01
-    # A dip that keeps more than this share of its rim's height is a shoulder of one population.
-    deepest_shoulder: float = 0.6
-    # A valley must be this many counting errors deep, which chance does not give.
-    counting_errors: float = 4.0
-
-
-VALLEYS = ValleySearch()
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stain:
-    """`values` are some compensated events, for the report."""
+    """A dye at one setting. `setting` is empty if it is the only one.
+
+    `values` (compensated) and `forward_scatter` are of some events, for the report.
+    """
 
     channel: str
     level: float
     level_was_found: bool
+    setting: str
+    samples: frozenset[Sample]
     values: np.ndarray
+    forward_scatter: np.ndarray
+
+
+@dataclass(frozen=True)
+class SettledDye:
+    """`notes` name the samples that none of the `stains` labels."""
+
+    channel: str
+    stains: list[Stain]
+    notes: list[LabelNote]
+
+    def level_of(self, sample: Sample) -> float | None:
+        for stain in self.stains:
+            if sample in stain.samples:
+                return stain.level
+        return None
 
 
 @dataclass(frozen=True)
@@ -55,51 +70,89 @@ def parse_dye(text: str) -> Dye:
     return Dye(channel.strip(), level)
 
 
-def cofactor(values: np.ndarray) -> float:
-    """The width of the linear zone of an arcsinh scale. Too narrow a zone splits the negative population at zero."""
-    positive = values[values > 0]
-    dim_level = np.percentile(positive, 10) if len(positive) else 1
-    negative_reach = -2 * np.percentile(values, 0.5)
-    return float(max(negative_reach, dim_level))
+def settle(dye: Dye, stained: Sequence[InParent], model_channels: Sequence[str]) -> SettledDye:
+    """Raises `InputError` unless some of the samples get a level."""
+    first = stained[0].sample
+    channel = first.channels[first.column(dye.channel)]
+    for tube in stained:
+        if tube.sample.find(channel) is None:
+            raise InputError(
+                f'{tube.sample.name} has no channel {channel}. If it is unstained, write "no" under stained.'
+            )
+    draws = draws_of(stained, model_channels, partial(compensated, channel=channel))
+    if not len(pooled_values(draws)):
+        raise InputError(f"No event in the parent has a value in {channel}. Check the channel and the parent.")
+    groups = _by_setting(draws, channel)
+    if dye.level is not None and len(groups) > 1:
+        raise _one_level_for_two_settings(groups[1][0].source.sample, first, channel)
 
-
-def find_level(values: np.ndarray, channel: str) -> float:
-    """The middle of the most prominent valley. Its lowest point wanders where the valley is flat."""
-    width = cofactor(values)
-    scaled = np.arcsinh(values / width)
-    density, edges = _smooth_histogram(scaled)
-    highest_to_left = np.maximum.accumulate(density)
-    highest_to_right = np.maximum.accumulate(density[::-1])[::-1]
-    rim = np.minimum(highest_to_left, highest_to_right)
-    depth = rim - density
-    share_below = np.searchsorted(np.sort(scaled), edges[1:]) / len(scaled)
-    in_valley = density < VALLEYS.deepest_shoulder * rim
-    in_valley &= depth > VALLEYS.counting_errors * np.sqrt(rim + density)
-    in_valley &= np.minimum(share_below, 1 - share_below) >= VALLEYS.smallest_population
-    if not in_valley.any():
+    stains = []
+    notes: list[LabelNote] = []
+    for group in groups:
+        setting = _setting_text(group[0].source.sample, channel) if len(groups) > 1 else ""
+        level = _first_level(group) if dye.level is None else dye.level
+        if level is None:
+            notes.append(NoLevelAtSetting(sample_names(group), channel, setting))
+            continue
+        undyed = lacking_dye(group, level)
+        if undyed:
+            notes.append(LacksDye(sample_names(undyed), channel))
+        dyed = [draw for draw in group if draw not in undyed]
+        if dye.level is None:
+            level = _level_of(dyed) or level
+        samples = frozenset(draw.source.sample for draw in dyed)
+        forward_scatter = pooled_scatter(dyed)[:, 0]
+        stains.append(Stain(channel, level, dye.level is None, setting, samples, pooled_values(dyed), forward_scatter))
+    if not stains:
         raise InputError(
-            f"{channel} does not show two populations, so no level between live and dead can be found. Check the "
-            f'channel, add a sample with both live and dead cells, or give {Option.DYE} a level: "{channel}>1000".'
+            f"{channel} does not show two populations, of which one is far brighter than live cells of its size. So no "
+            "level between live and dead can be found. Check the channel, add a sample with both live and dead cells, "
+            f'or give {Option.DYE} a level: "{channel}>1000".'
         )
-    floor = int(np.argmax(np.where(in_valley, depth, 0)))
-    walls = np.flatnonzero(density > density[floor] + depth[floor] / 4)
-    left_edge = edges[walls[walls < floor].max() + 1]
-    right_edge = edges[walls[walls > floor].min()]
-    level = np.sinh((left_edge + right_edge) / 2) * width
-    return float(f"{level:.3g}")
+    return SettledDye(channel, stains, notes)
 
 
-def _smooth_histogram(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The density in each bin, and the bins' edges."""
-    bins = VALLEYS.bins
-    low, high = np.percentile(scaled, [0.05, 99.95])
-    # Events piled on either end of the detector's range are no population of their own.
-    on_scale = scaled[(scaled > scaled.min()) & (scaled < scaled.max())]
-    counts, edges = np.histogram(on_scale, bins, (low, high + 1e-9))
-    # Whole numbers leave gaps between the lowest values, which the smoothing must bridge.
-    gaps = np.diff(np.unique(scaled[(scaled >= low) & (scaled <= high)]))
-    gap_in_bins = np.percentile(gaps, 99) / (edges[1] - edges[0]) if len(gaps) > 10 else 0
-    for_noise = max(3.0, 20 * len(scaled) ** -0.2)
-    spread = min(max(for_noise, gap_in_bins), bins / 7)
-    kernel = np.exp(-0.5 * (np.arange(-bins // 2 + 1, bins // 2) / spread) ** 2)
-    return np.convolve(counts, kernel, "same"), edges
+def sample_names(draws: Sequence[Draw]) -> tuple[str, ...]:
+    return tuple(draw.source.sample.name for draw in draws)
+
+
+def _first_level(draws: Sequence[Draw]) -> float | None:
+    """Stained live cells can be far brighter than a tube without dye, so tubes with two populations decide."""
+    with_two_populations = [draw for draw in draws if _level_of([draw]) is not None]
+    if not with_two_populations:
+        return _level_of(draws)
+    # The two populations of a killed tube may both be dead.
+    deciding = [draw for draw in draws if draw in with_two_populations or draw.source.is_live_control]
+    return _level_of(deciding)
+
+
+def _level_of(draws: Sequence[Draw]) -> float | None:
+    return find_level(pooled_values(draws), pooled_scatter(draws)[:, 1])
+
+
+def _by_setting(draws: Sequence[Draw], channel: str) -> list[list[Draw]]:
+    groups: list[tuple[Settings, list[Draw]]] = []
+    for draw in draws:
+        settings = Settings.of(draw.source.sample, [channel])
+        alike = [members for known, members in groups if not grave(settings.differences(known))]
+        if alike:
+            alike[0].append(draw)
+        else:
+            groups.append((settings, [draw]))
+    return [members for _, members in groups]
+
+
+def _setting_text(sample: Sample, channel: str) -> str:
+    settings = Settings.of(sample, [channel])
+    parts = [f"voltage {voltage:g}" for voltage in settings.voltages.values()]
+    parts += [f"gain {gain:g}" for gain in settings.gains.values() if gain != 1]
+    return ", ".join(parts) or f"the setting of {sample.name}"
+
+
+def _one_level_for_two_settings(sample: Sample, first: Sample, channel: str) -> InputError:
+    differences = grave(Settings.of(sample, [channel]).differences(Settings.of(first, [channel])))
+    return InputError(
+        f"{sample.name}: {differences_text(differences, f'in {first.name}')}, so one level cannot label both. Give "
+        f"{Option.DYE} the channel alone, and a level is found for each setting. Or use {Option.LIVE_GATE}, with a "
+        "gate for each sample."
+    )

@@ -1,13 +1,14 @@
 """A sample's events, drawn into memory with their labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scattergate.files.entry import Entry
 from scattergate.files.output import percent
 from scattergate.files.sample import Sample
-from scattergate.labels.source import UNLABELLED, InParent, Labels
+from scattergate.labels.draws import InParent
+from scattergate.labels.source import UNLABELLED, Labels
 
 # Beyond this, more events change no figure, and the cost of training would grow with them.
 _ALL_EVENTS = 1_500_000
@@ -39,8 +40,10 @@ class Tube:
 
 
 def draw_tube(entry: Entry, source: InParent, channels: list[str], labels: Labels | None, sample_count: int) -> Tube:
-    """One of `sample_count` tubes that are held in memory together."""
+    """One of `sample_count` tubes that are held in memory together. One that gives no labels counts as unstained."""
     sample = source.sample
+    if labels and sample in labels.left_out:
+        entry = replace(entry, stained=False)
     rng = np.random.default_rng(0)
     rows = np.flatnonzero(source.mask)
     parent_events = len(rows)

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 
 from scattergate.extras import installed
 from scattergate.files.channels import plot_pair
-from scattergate.labels.stain import Stain, cofactor
+from scattergate.labels.level import cofactor
+from scattergate.labels.stain import Stain
 from scattergate.report.figures import BLUE, CLASS_COLOURS, GREY, LIGHT_GREY, ORANGE, SCALE, Plot, panels, short
 from scattergate.report.findings import Cloud
 from scattergate.stats.metrics import Scored, sweep

@@ -7,7 +7,8 @@ from scattergate.errors import InputError, ScattergateError, listed
 from scattergate.files.entry import Entry
 from scattergate.files.sample import Sample
 from scattergate.interface import Option
-from scattergate.labels.source import InParent, Labels, LabelSource
+from scattergate.labels.draws import InParent
+from scattergate.labels.source import Labels, LabelSource
 from scattergate.labels.tubes import Tube, draw_tube
 from scattergate.model.card import StoredParent
 from scattergate.model.limits import LIMITS
@@ -61,10 +62,10 @@ def gather(
 
     in_parent = []
     for item in progress(opened, len(opened), "Reading"):
-        in_parent.append((item.entry, InParent(item.sample, parent(item.sample))))
+        in_parent.append((item.entry, InParent(item.sample, parent(item.sample), item.entry.control == "live")))
     labels = None
     if source.is_given:
-        labels = source.resolve([events for entry, events in in_parent if entry.stained])
+        labels = source.resolve([events for entry, events in in_parent if entry.stained], channels)
         _check_labels_are_no_input(labels, channels, samples[0])
     tubes = [draw_tube(entry, events, channels, labels, len(opened)) for entry, events in in_parent]
 

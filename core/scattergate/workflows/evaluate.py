@@ -15,7 +15,8 @@ from scattergate.files.output import PathLike, Row, csv_bytes
 from scattergate.files.record import Origin
 from scattergate.files.sample import Sample
 from scattergate.interface import Interface
-from scattergate.labels.source import LABEL_OPTIONS, UNLABELLED, InParent, Labels, LabelSource
+from scattergate.labels.draws import InParent
+from scattergate.labels.source import LABEL_OPTIONS, UNLABELLED, Labels, LabelSource
 from scattergate.labels.tubes import Tube, draw_tube
 from scattergate.model.card import TWO_CLASSES
 from scattergate.model.parent import MaskFunction, Parent, as_parent
@@ -28,6 +29,7 @@ from scattergate.report.page import render
 from scattergate.report.summary import Summary, SummaryRow, count_cell
 from scattergate.report.wording.evaluation import populations_not_reproduced, verdict
 from scattergate.report.wording.inputs import input_note
+from scattergate.report.wording.labels import label_note
 from scattergate.report.wording.runs import run_lines
 from scattergate.stats.evaluated import EvaluatedSample, by_condition
 from scattergate.stats.metrics import Scored
@@ -138,7 +140,7 @@ def evaluate(
     assessed: list[Assessed[InParent]] = []
     for task in progress(tasks, len(tasks), "Gating"):
         assessed += assess_task(task, partial(_in_parent, source))
-    labels = _labels(source, assessed)
+    labels = _labels(source, assessed, predictor.channels)
     concluded = conclude_runs([(item.task, item.assessment) for item in assessed])
     evaluated, gated = _compare(assessed, concluded.results, labels, progress)
 
@@ -146,6 +148,8 @@ def evaluate(
     rows = [summary.row(sample.result, sample.entry, _measured_cells(sample)) for sample in evaluated]
     tallies = _population_tallies(gated, population, source.gate, labels) if labels else []
     notes = [interface.spell(input_note(note)) for note in inputs.notes] + populations_not_reproduced(tallies)
+    if labels:
+        notes += map(label_note, labels.notes)
     options = model_options(predictor, population, allow_unfamiliar, inputs) | source.options()
     run_verdict = [interface.spell(line) for line in run_lines(concluded.runs)]
     evaluation = Evaluation(
@@ -162,13 +166,13 @@ def _in_parent(source: LabelSource, task: Task, sample: Sample) -> InParent:
     if source.gate and task.entry.stained:
         # A live gate that cannot be reproduced stops this sample here, and not the whole run later.
         source.gate(sample)
-    return InParent(sample, task.parent(sample))
+    return InParent(sample, task.parent(sample), task.entry.control == "live")
 
 
-def _labels(source: LabelSource, assessed: list[Assessed[InParent]]) -> Labels | None:
+def _labels(source: LabelSource, assessed: list[Assessed[InParent]], channels: list[str]) -> Labels | None:
     if not source.is_given or not any(item.product for item in assessed):
         return None
-    return source.resolve([item.product for item in assessed if item.product and item.task.entry.stained])
+    return source.resolve([item.product for item in assessed if item.product and item.task.entry.stained], channels)
 
 
 def _compare(
@@ -181,12 +185,14 @@ def _compare(
     for item, result in progress(zip(assessed, results, strict=True), len(assessed), "Scoring"):
         model = item.task.model
         in_training = _was_in_training(item)
+        entry = item.task.entry
         stain_percent = None
         if item.product:
-            tube = draw_tube(item.task.entry, item.product, model.channels, labels, gated_count)
+            tube = draw_tube(entry, item.product, model.channels, labels, gated_count)
             gated.append(_GatedTube(tube, model, model.predict_classes(tube.events), in_training))
+            entry = tube.entry
             stain_percent = tube.stain_percent
-        evaluated.append(EvaluatedSample(item.task.entry, result, item.assessment.well, stain_percent, in_training))
+        evaluated.append(EvaluatedSample(entry, result, item.assessment.well, stain_percent, in_training))
     return evaluated, gated
 
 

@@ -22,6 +22,7 @@ from scattergate.report.findings import CLOUD_EVENTS, Cloud, Findings, ShownSamp
 from scattergate.report.page import render
 from scattergate.report.summary import SheetColumns, count_cell, viability_cells
 from scattergate.report.wording.inputs import input_note
+from scattergate.report.wording.labels import label_note
 from scattergate.report.wording.model import describe
 from scattergate.report.wording.training import training_note, why_withheld
 from scattergate.training.experiment import Experiment, gather
@@ -123,6 +124,8 @@ class TrainingJob:
         if fitted.stage1 is not None:
             stage1 = Model.from_bytes(model_file(fitted.stage1, _stage1_card(card), experiment))
         notes = [self.interface.spell(input_note(note)) for note in self.inputs.notes]
+        if experiment.labels:
+            notes += map(label_note, experiment.labels.notes)
         notes += [training_note(note) for note in (*experiment.notes, *fitted.notes)]
         findings = _findings(model, experiment, fitted, standings, notes)
         command = "screen" if fitted.method is Method.SCREEN else "train"

@@ -104,5 +104,5 @@ def test_labels_that_scatter_does_not_show_give_no_viability():
 
 def test_one_level_does_not_label_two_voltages_of_the_dye(tmp_path):
     files = [tube(tmp_path / f"{volts}.fcs", seed=volts, keywords={"$P7V": str(volts)}) for volts in (250, 400)]
-    with pytest.raises(InputError, match=r"one level cannot label both. Use live_gate="):
+    with pytest.raises(InputError, match=r"one level cannot label both. Give dye= the channel alone"):
         scattergate.train(files, dye=DYE)
