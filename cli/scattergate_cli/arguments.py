@@ -83,6 +83,7 @@ def _add_gate(command: ArgumentParser) -> None:
     command.add_argument(
         "--portable", action="store_true", help="mimic it with polygons, which need no annotated files"
     )
+    command.add_argument("--polygons", type=int, metavar="N", help="mimic it with a chain of 1 to 4, for a sorter")
 
 
 def _inspect(command: ArgumentParser) -> None:

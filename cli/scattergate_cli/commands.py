@@ -85,6 +85,7 @@ def add_gate(arguments: Namespace) -> int:
         replace=arguments.replace,
         group=arguments.group,
         portable=arguments.portable,
+        polygons=arguments.polygons,
         **_model_options(arguments),
     )
     terminal.samples(result.samples)

@@ -15,7 +15,7 @@ from flowkit import gates
 from lxml import etree
 
 from scattergate.errors import InputError
-from scattergate_flowkit.flowjo.axes import Axes
+from scattergate_flowkit.flowjo.axes import Axes, Axis
 from scattergate_flowkit.gatingml.markup import GATING, Element, add_channel, add_vertices, child
 from scattergate_flowkit.gatingml.standard import range_gate
 from scattergate_flowkit.hierarchy.gate import ScatterGate
@@ -24,6 +24,9 @@ from scattergate_flowkit.hierarchy.tree import Tree, boolean, path_text, referen
 
 # A range leaves out its maximum, and a probability can be 1.
 _ABOVE_EVERY_PROBABILITY = 1.05
+# The places where an edge may be cut, and how many pieces one gets that is as long as an axis.
+_ALONG_EDGE = np.linspace(0, 1, 1000, endpoint=False)
+_PIECES_AN_AXIS = 64
 
 _GRAPH = {"smoothing": "0", "backColor": "#ffffff", "foreColor": "#000000", "type": "Pseudocolor", "fast": "1"}
 _GRAPH_SETTINGS = {
@@ -164,8 +167,28 @@ def _add_polygon(wrapper: Element, gate: gates.PolygonGate, axes: Axes) -> None:
     names = [_flowjo_name(dimension.id) for dimension in gate.dimensions]
     for name in names:
         add_channel(child(shape, f"{GATING}dimension"), name)
-    flowjo_units = [axes.axis(name, name).flowjo_units for name in names]
-    add_vertices(shape, np.asarray(gate.vertices) * flowjo_units)
+    both_axes = [axes.axis(name, name) for name in names]
+    vertices = _true_on_curved_axes(np.asarray(gate.vertices), both_axes)
+    add_vertices(shape, vertices * [axis.flowjo_units for axis in both_axes])
+
+
+def _true_on_curved_axes(vertices: np.ndarray, both_axes: Sequence[Axis]) -> np.ndarray:
+    """FlowJo's edges are straight as they are shown, and ours in raw units. On other scales, long ones are cut up."""
+    scales = [axis.scale for axis in both_axes]
+    if all(scale is None or scale.transform is None for scale in scales):
+        return vertices
+    points = []
+    for start, end in zip(vertices, np.roll(vertices, -1, axis=0), strict=True):
+        along = start + _ALONG_EDGE[:, None] * (end - start)
+        shown_length = np.zeros(len(along))
+        for scale, values in zip(scales, along.T, strict=True):
+            if scale is not None:
+                positions = scale.positions(values.clip(scale.bottom, scale.top))
+                shown_length += np.abs(positions - positions[0]) / np.ptp(scale.ends)
+        _, piece_starts = np.unique((shown_length * _PIECES_AN_AXIS).astype(int), return_index=True)
+        is_along_axis = (start == end).any()
+        points.append(along[:1] if is_along_axis else along[piece_starts])
+    return np.concatenate(points)
 
 
 def _flowjo_name(channel: str) -> str:

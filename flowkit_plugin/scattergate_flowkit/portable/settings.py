@@ -9,6 +9,8 @@ class Sampling:
 
     # With fewer, the tree starts to learn them by heart, so a smaller set is filled out to this many.
     fit_events: int = 80_000
+    # A chain has far fewer numbers to settle.
+    chain_events: int = 30_000
     # For each sample. This measures a shift of its live percent to about a tenth of a point.
     scored_events: int = 20_000
     # Half of them are kept back, and fewer than a hundred say too little about where events lie.

@@ -156,7 +156,9 @@ def _recipient(request: Request, counted: _Counted, model: Predictor, stem: Path
         channels=tuple(channels_as_recorded(model, [counted.sample])),
         listings=counted.listings,
         tree=counted.tree,
-        plan=Insertion.plan(counted.tree, request.parent.population, request.name, request.adopt_children, replaced),
+        plan=Insertion.plan(
+            counted.tree, request.parent.population, request.name, request.adopt_children, replaced, request.steps
+        ),
         counts=counted.counts,
         failures=counted.failures,
         copy=counted.copy,

@@ -11,8 +11,10 @@ from scattergate_flowkit.hierarchy.gate import ScatterGate
 from scattergate_flowkit.hierarchy.gating import members
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.tree import Tree
+from scattergate_flowkit.portable.chain import Chain
 from scattergate_flowkit.portable.form import Portable
 from scattergate_flowkit.transfer.choose import Recipient
+from scattergate_flowkit.transfer.request import Request
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,14 @@ class NewHierarchy:
     reproducible: Tree
 
 
-def new_hierarchies(recipients: Sequence[Recipient], portable: bool) -> list[NewHierarchy]:
+def new_hierarchies(recipients: Sequence[Recipient], request: Request) -> list[NewHierarchy]:
     """One for each recipient. Those with the same gates and model share one, so that it is exported once.
 
     Args:
         recipients: The samples that get the gate.
-        portable: Whether the gate is polygons, which are fitted to all of them.
+        request: It names the form. Polygons are fitted to all the recipients.
     """
-    builder = _Builder(recipients, portable)
+    builder = _Builder(recipients, request)
     built: dict[Hashable, NewHierarchy] = {}
     hierarchies = []
     for recipient in recipients:
@@ -43,30 +45,44 @@ def new_hierarchies(recipients: Sequence[Recipient], portable: bool) -> list[New
 
 
 class _Builder:
-    """It fits the portable form once for each model and class."""
+    """It fits polygons once for each model and class."""
 
-    def __init__(self, recipients: Sequence[Recipient], portable: bool) -> None:
+    def __init__(self, recipients: Sequence[Recipient], request: Request) -> None:
         self._recipients = recipients
-        self._portable = portable
-        self._fitted: dict[tuple[int, str], Portable] = {}
+        self._request = request
+        self._fitted: dict[tuple[int, str], Portable | Chain] = {}
 
     def with_our_gates(self, recipient: Recipient) -> Tree:
         tree = self._with_gate(recipient.tree, recipient.plan, recipient, "live")
         for cell_class in _further_classes(recipient.model):
-            plan = Insertion.plan(tree, recipient.plan.parent, cell_class.capitalize(), adopt=False, replaced=None)
+            plan = Insertion.plan(
+                tree,
+                recipient.plan.parent,
+                cell_class.capitalize(),
+                adopt=False,
+                replaced=None,
+                steps=recipient.plan.steps,
+            )
             tree = self._with_gate(tree, plan, recipient, cell_class)
         return tree
 
     def _with_gate(self, tree: Tree, plan: Insertion, recipient: Recipient, cell_class: str) -> Tree:
         gate = ScatterGate(plan.path[-1], recipient.model, cell_class, recipient.channels)
-        tree = plan.apply(tree, gate)
-        if not self._portable:
-            return tree
+        if not self._request.portable:
+            return plan.apply(tree, gate)
         key = (id(recipient.model), cell_class)
         if key not in self._fitted:
-            parents = [_in_parent(other) for other in self._recipients if other.model is recipient.model]
-            self._fitted[key] = Portable.fit(gate, parents)
-        return self._fitted[key].replacing(tree, plan.path)
+            self._fitted[key] = self._fit(gate)
+        fitted = self._fitted[key]
+        if isinstance(fitted, Chain):
+            return fitted.inserted(tree, plan, gate)
+        return fitted.replacing(plan.apply(tree, gate), plan.path)
+
+    def _fit(self, gate: ScatterGate) -> Portable | Chain:
+        parents = [_in_parent(recipient) for recipient in self._recipients if recipient.model is gate.model]
+        if self._request.polygons:
+            return Chain.fit(gate, parents, self._request.polygons)
+        return Portable.fit(gate, parents)
 
 
 def _further_classes(model: Predictor) -> list[str]:

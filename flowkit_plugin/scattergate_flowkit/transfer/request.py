@@ -10,7 +10,10 @@ from scattergate_flowkit.hierarchy.private import GatePath
 
 @dataclass(frozen=True)
 class Request:
-    """The options of add-gate, with the gates that they name looked up."""
+    """The options of add-gate, with the gates that they name looked up.
+
+    `portable` is true for any form of polygons. `polygons` is the length of a chain, if that is the form.
+    """
 
     model: Predictor
     parent: DrawnGate
@@ -18,7 +21,13 @@ class Request:
     adopt_children: bool
     replaced: GatePath | None
     portable: bool
+    polygons: int | None
     allow_unfamiliar: bool
+
+    @property
+    def steps(self) -> int:
+        """How many new gates stand between the parent and the one that has the name."""
+        return self.polygons - 1 if self.polygons else 0
 
     @property
     def gates(self) -> GateFile:

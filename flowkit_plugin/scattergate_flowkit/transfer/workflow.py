@@ -15,7 +15,7 @@ from scattergate.files.inputs import output_stems, read_inputs
 from scattergate.files.output import PathLike, csv_bytes
 from scattergate.files.record import Origin
 from scattergate.files.stamp import FileStamp, file_stamp
-from scattergate.interface import Interface
+from scattergate.interface import Interface, Option
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.reason import Reason
 from scattergate.report.summary import SummaryRow
@@ -31,6 +31,7 @@ from scattergate_flowkit.flowjo.links import relative_links, relinked
 from scattergate_flowkit.gate_file import gate_file_of
 from scattergate_flowkit.gatingml.markup import Element, parse_file, serialised
 from scattergate_flowkit.hierarchy.tree import GateName, path_text
+from scattergate_flowkit.portable.chain import MOST_POLYGONS
 from scattergate_flowkit.reasons import NotReproduced
 from scattergate_flowkit.transfer.choose import Recipient, choose_samples
 from scattergate_flowkit.transfer.gatingml_files import Export, gatingml_files
@@ -128,6 +129,7 @@ def transfer_gate(
     replace: GateName = None,
     group: str | None = None,
     portable: bool = False,
+    polygons: int | None = None,
     reference: Any = None,
     allow_unfamiliar: bool = False,
     out: PathLike | None = None,
@@ -145,11 +147,15 @@ def transfer_gate(
         parent: The name or path of the population to hang the gate under, or "root".
         name: With `adopt_children`, `replace` and `group`, as for `add_gate`.
         portable: Whether the gate is written as polygons, which need no annotated files.
+        polygons: Writes it instead as a plain chain of this many polygons, from 1 to 4, which a sorter can take.
         reference: With `allow_unfamiliar`, as for `scattergate.apply`.
         out: A folder to save the result in. It is checked before the work starts.
         force: Whether an earlier run in `out` may be replaced.
         progress: With `cancel` and `interface`, as for `scattergate.apply`.
     """
+    if polygons is not None and not (isinstance(polygons, int) and 1 <= polygons <= MOST_POLYGONS):
+        raise InputError(f"{Option.POLYGONS} is {polygons!r}. Give a whole number from 1 to {MOST_POLYGONS}.")
+    portable = portable or polygons is not None
     predictor = Model.of(model)
     inputs = read_inputs(samples)
     gates_path = Path(gates)
@@ -168,7 +174,7 @@ def transfer_gate(
         sources.checked_folder(out, force, expected)
 
     replaced_path = replaced.population if replaced else None
-    request = Request(predictor, population, name, adopt_children, replaced_path, portable, allow_unfamiliar)
+    request = Request(predictor, population, name, adopt_children, replaced_path, portable, polygons, allow_unfamiliar)
     progress = cancellable(progress, cancel)
     links = relative_links(document, gates_path.parent) if gate_file.is_workspace else {}
     stamps = {entry.source: file_stamp(entry.source) for entry in inputs.entries if isinstance(entry.source, Path)}
@@ -212,12 +218,13 @@ def _gate_options(request: Request) -> dict[str, Any]:
         "replace": path_text(request.replaced) if request.replaced else None,
         "group": request.group,
         "portable": bool(request.portable),
+        "polygons": request.polygons,
     }
 
 
 def _edit_gates(request: Request, document: Element, recipients: list[Recipient], progress: Progress) -> _Edits:
     editor = WorkspaceEditor(document)
-    hierarchies = new_hierarchies(recipients, request.portable)
+    hierarchies = new_hierarchies(recipients, request)
     reasons: list[Reason] = []
     populations: list[PopulationRow] = []
     all_left_out: list[NotReproduced] = []

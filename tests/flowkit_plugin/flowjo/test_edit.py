@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import flowkit
 import numpy as np
@@ -205,6 +206,38 @@ def test_portable_polygons_are_written_in_flowjos_units(add, tmp_path):
     assert drawn_gate(tmp_path / "out" / "w.wsp", "Live")(sample).sum() == int(counts(tmp_path)["Cells/Live"][1]) > 500
 
 
+@pytest.mark.parametrize("length", [1, 3])
+@pytest.mark.parametrize("scale", [axis, biex, partial(axis, kind="log", offset=10, decades=4.5)])
+def test_a_chain_is_plain_polygons_with_the_children_under_the_last(add, sample, is_live, tmp_path, length, scale):
+    dye_gate = population("Dye", rectangle(("FL1-A", None, 2000)), population("Large", LARGE))
+    axes = [scale(name) for name in CHANNELS]
+    _, printed = add(entry(sample, cells(dye_gate), axes=axes), options=["--polygons", length, "--replace", "Dye"])
+    path = "/".join(["Cells", *(f"Live_part{number}" for number in range(1, length)), "Live"])
+    document = etree.parse(tmp_path / "out" / "gates.xml")
+    polygons = document.findall("{*}PolygonGate")
+    assert (
+        len(polygons) == length
+        and not document.findall("{*}BooleanGate")
+        and valid_gatingml(tmp_path / "out" / "gates.xml")
+    )
+    assert (
+        all(len(polygon.findall("{*}vertex")) <= 12 for polygon in polygons) and not (tmp_path / "out" / "fcs").exists()
+    )
+
+    in_chain = drawn_gate(tmp_path / "out" / "gates.xml", path)(sample)
+    assert (
+        np.mean(in_chain == is_live) > 0.95 and int(counts(tmp_path)[f"{path}/Large"][1]) == (in_chain & IS_LARGE).sum()
+    )
+    assert np.mean(drawn_gate(tmp_path / "out" / "w.wsp", path)(sample) == in_chain) > 0.995
+    assert f"Chain of {length} polygon" in printed and "in agreement with the network on 9" in printed
+
+
+@pytest.mark.parametrize("length", [0, 5])
+def test_a_chain_has_one_to_four_polygons(add, sample, length):
+    code, printed = add(entry(sample, cells()), options=["--polygons", length])
+    assert code == 2 and f"--polygons is {length}. Give a whole number from 1 to 4." in printed
+
+
 OPENFLO = """
 import json, sys
 import flowio, pandas
@@ -232,7 +265,7 @@ def openflo(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", [[], ["--portable"]])
+@pytest.mark.parametrize("form", [[], ["--portable"], ["--polygons", 2]])
 def test_openflo_finds_our_counts_in_the_edited_workspace(add, sample, openflo, tmp_path, form):
     children = [population("Large", LARGE), boolean("Small", "Not", ["Cells/Large"])]
     add(entry(sample, cells(*children)), options=["--adopt-children", *form])
