@@ -20,7 +20,7 @@ from benchmarks.data import HOECHST, SCATTER, data, events, sheet
 from scattergate.files.fcs.spillover import compensated
 from scattergate.files.inputs import open_sample
 from scattergate.report.tables import simpler_gate_rows
-from scattergate.stats.simpler_gates import simpler_gates
+from scattergate.stats.simpler_gates import clusterings
 from scattergate_flowkit import ScatterGate, drawn_gate, export_gatingml, load_gatingml
 from scattergate_flowkit.portable.form import Portable
 
@@ -125,9 +125,10 @@ def screen_ranking() -> Figures:
         f"{row['family']} {row['model']}": [row[key] for key in ("accuracy", "precision", "recall", "auc")]
         for row in result.findings.family_leaders
     }
-    assert result.findings.scored
-    for row in simpler_gate_rows(simpler_gates(result.findings.scored, result.model.channels))[1:]:
-        found[row["gate"]] = [row[key] for key in ("accuracy", "precision", "recall")]
+    scored, compared = result.findings.scored, result.findings.against_dye
+    assert scored and compared and compared.simpler
+    for row in simpler_gate_rows(compared.simpler, compared.pair, clusterings(scored))[2:]:
+        found[row["gate"]] = [1 - row["misplaced_percent"] / 100, row["precision"], row["recall"]]
     found |= {"candidates": len(board), "pass_both_filters": board[board.second_filter].family.value_counts().to_dict()}
     live = test.STATE == 0
     return found | {

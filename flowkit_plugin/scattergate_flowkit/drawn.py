@@ -10,12 +10,13 @@ import numpy as np
 
 from scattergate import Model
 from scattergate.errors import InputError
+from scattergate.files.channels import scatter
 from scattergate.files.output import PathLike
 from scattergate.files.sample import Sample
 from scattergate.interface import Option
 from scattergate.model.card import StoredParent
-from scattergate.model.parent import Parent
-from scattergate_flowkit.dye_gates import keeping_everything, sort_dye_gates, without_dye
+from scattergate.model.parent import Parent, PopulationPath
+from scattergate_flowkit.dye_gates import has_bounds, keeping_everything, sort_dye_gates, without_dye
 from scattergate_flowkit.flowjo.counts import Hierarchy, reproduce
 from scattergate_flowkit.flowjo.shared import shared_gates
 from scattergate_flowkit.gate_file import GateFile, gate_file_of, read_gate_file
@@ -138,7 +139,7 @@ class DrawnGate(Parent):
 
     def below(
         self, sample: Sample, dyes: Sequence[str], live_gate: Parent | None, is_live: np.ndarray
-    ) -> dict[str, np.ndarray | None]:
+    ) -> dict[PopulationPath, np.ndarray | None]:
         """The populations of live cells under this one, as if no gate took the dead cells out.
 
         Args:
@@ -152,6 +153,8 @@ class DrawnGate(Parent):
         """
         hierarchy = self._hierarchy(sample)
         under = [path for path in hierarchy.tree.populations() if within(path[:-1], self.population)]
+        if not under:
+            return {}
         hierarchy = hierarchy.needed_for(*under)
         tree = hierarchy.tree
         if isinstance(live_gate, DrawnGate):
@@ -178,9 +181,24 @@ class DrawnGate(Parent):
         populations = {}
         for path in under:
             is_dead = any(within(path, dead_gate) for dead_gate in dye_gates.on_dead_side)
-            if not is_dead and path not in dye_gates.on_live_side:
-                populations[path_text(path)] = masks.get(path)
+            is_all_live = path in dye_gates.on_live_side and not has_bounds(substitutes.get(path))
+            if not is_dead and not is_all_live:
+                populations[path[1:]] = masks.get(path)
         return populations
+
+    def scatter_gates(self, sample: Sample) -> dict[str, np.ndarray]:
+        hierarchy = self._hierarchy(sample)
+        tree = hierarchy.tree
+        own = tree.needed_for(self.population).gates_by_path
+        on_other_channels = []
+        for path, gate in tree.gates_by_path.items():
+            if path not in own and not all(map(scatter, gate_channels(gate, tree))):
+                on_other_channels.append(path)
+        rivals = set(tree.without(on_other_channels).populations()).difference(own, [self.population])
+        if not rivals:
+            return {}
+        masks = reproduce(hierarchy.needed_for(*rivals), sample).masks
+        return {path_text(path): mask for path, mask in masks.items() if path in rivals}
 
 
 @lru_cache(maxsize=2)

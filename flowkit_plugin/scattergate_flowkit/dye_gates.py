@@ -55,6 +55,13 @@ def keeping_everything(name: str, any_channel: str) -> Gate:
     return gates.RectangleGate(name, [flowkit.Dimension(any_channel)])
 
 
+def has_bounds(gate: Gate | None) -> bool:
+    """Whether what is left of a dye's gate still picks out a population, such as the CD3+ of "live CD3+"."""
+    if gate is None:
+        return False
+    return any(dimension.min is not None or dimension.max is not None for dimension in gate.dimensions)
+
+
 def without_dye(gate: Gate, tree: Tree, dyes: Sequence[str], any_channel: str) -> Gate | None:
     """What is left of a gate without the dye. A gate such as "live CD3+" keeps its bound on the marker.
 

@@ -38,6 +38,7 @@ def test_a_rectangle_on_the_dye_keeps_its_other_bound(model, tmp_path, channel, 
     live_t = population("Live T", rectangle(("FL1-A", None, 2000), (channel, level)), BIG)
     counts, by_dye, by_us, columns = counts_under(model, tmp_path, live_t)
     is_t = columns[channel] >= level
+    assert counts.pop("Live T")[0] == (is_t & (columns["FL1-A"] <= 2000)).sum()
     assert counts == {"Live T/Big": ((by_dye & is_t).sum(), (by_us & is_t).sum())}
 
 

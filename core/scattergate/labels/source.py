@@ -39,6 +39,7 @@ class Labels:
     stains: list[Stain] = field(default_factory=list)
     left_out: frozenset[Sample] = frozenset()
     notes: list[LabelNote] = field(default_factory=list)
+    gate: Parent | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _from_gate(gate: Parent, stained: Sequence[InParent], model_channels: Sequen
 
     description = f"the drawn gate {'/'.join(gate.path or [])}".strip()
     dye_channels = [channel for channel in gate.channels if not scatter(channel)]
-    labels = Labels(list(TWO_CLASSES), of, description, dye_channels)
+    labels = Labels(list(TWO_CLASSES), of, description, dye_channels, gate=gate)
     undyed = lacking_dye(draws_of(stained, model_channels, of), level=0.5) if dye_channels else []
     if not undyed:
         return labels

@@ -1,6 +1,7 @@
 """A sample's events, drawn into memory with their labels."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from scattergate.files.output import percent
 from scattergate.files.sample import Sample
 from scattergate.labels.draws import InParent
 from scattergate.labels.source import UNLABELLED, Labels
+from scattergate.model.parent import Parent, PopulationPath
 
 # Beyond this, more events change no figure, and the cost of training would grow with them.
 _ALL_EVENTS = 1_500_000
@@ -17,7 +19,10 @@ _FEWEST_PER_SAMPLE = 2_000
 
 @dataclass(frozen=True, eq=False)
 class Tube:
-    """`events` are finite events of the parent in random order, and `rows` are their places in the sample."""
+    """`events` are finite events of the parent in random order, and `rows` are their places in the sample.
+
+    A tube with labels has the members of its `populations` and `scatter_gates`, as its parent gives them.
+    """
 
     entry: Entry
     sample: Sample
@@ -25,6 +30,8 @@ class Tube:
     rows: np.ndarray
     events: np.ndarray
     labels: np.ndarray
+    populations: Mapping[PopulationPath, np.ndarray | None] = field(default_factory=dict)
+    scatter_gates: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -39,7 +46,9 @@ class Tube:
         return percent(np.mean(known == 0))
 
 
-def draw_tube(entry: Entry, source: InParent, channels: list[str], labels: Labels | None, sample_count: int) -> Tube:
+def draw_tube(
+    entry: Entry, source: InParent, parent: Parent, channels: list[str], labels: Labels | None, sample_count: int
+) -> Tube:
     """One of `sample_count` tubes that are held in memory together. One that gives no labels counts as unstained."""
     sample = source.sample
     if labels and sample in labels.left_out:
@@ -53,7 +62,19 @@ def draw_tube(entry: Entry, source: InParent, channels: list[str], labels: Label
     events = sample.take(sample.model_columns(channels), rows)
     order = rng.permutation(np.flatnonzero(np.isfinite(events).all(axis=1)))
     rows = rows[order]
-    event_labels = np.full(len(rows), UNLABELLED, np.int8)
+    tube = Tube(entry, sample, parent_events, rows, events[order], np.full(len(rows), UNLABELLED, np.int8))
     if labels and entry.stained:
-        event_labels = labels.of(sample)[rows]
-    return Tube(entry, sample, parent_events, rows, events[order], event_labels)
+        return _labelled(tube, parent, labels)
+    return tube
+
+
+def _labelled(tube: Tube, parent: Parent, labels: Labels) -> Tube:
+    all_labels = labels.of(tube.sample)
+    populations = {}
+    for path, members in parent.below(tube.sample, labels.channels, labels.gate, all_labels == 0).items():
+        populations[path] = None if members is None else members[tube.rows]
+    scatter_gates = {}
+    for name, members in parent.scatter_gates(tube.sample).items():
+        if not labels.gate or name != labels.gate.name:
+            scatter_gates[name] = members[tube.rows]
+    return replace(tube, labels=all_labels[tube.rows], populations=populations, scatter_gates=scatter_gates)

@@ -12,6 +12,8 @@ from scattergate.model.card import StoredParent
 
 MaskFunction = Callable[[Sample], np.ndarray]
 """From a sample to one boolean an event. It must be picklable to run in other processes."""
+PopulationPath = tuple[str, ...]
+"""The gates' names from the top down."""
 
 
 class Parent(ABC):
@@ -56,11 +58,15 @@ class Parent(ABC):
 
     def below(
         self, sample: Sample, dyes: Sequence[str], live_gate: "Parent | None", is_live: np.ndarray
-    ) -> Mapping[str, np.ndarray | None]:
+    ) -> Mapping[PopulationPath, np.ndarray | None]:
         """The populations of live cells under this one, as if no gate took the dead cells out.
 
         The labels, `is_live`, are from `live_gate` or else from `dyes`. A population that cannot be reproduced is None.
         """
+        return {}
+
+    def scatter_gates(self, sample: Sample) -> Mapping[str, np.ndarray]:
+        """The other populations that need no more than this one's gates and gates on scatter, by name."""
         return {}
 
 

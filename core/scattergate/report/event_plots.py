@@ -7,9 +7,7 @@ from matplotlib.axes import Axes
 
 from scattergate.extras import installed
 from scattergate.files.channels import plot_pair
-from scattergate.labels.level import cofactor
-from scattergate.labels.stain import Stain
-from scattergate.report.figures import BLUE, CLASS_COLOURS, GREY, LIGHT_GREY, ORANGE, SCALE, Plot, panels, short
+from scattergate.report.figures import BLUE, CLASS_COLOURS, LIGHT_GREY, ORANGE, SCALE, Plot, panels, short
 from scattergate.report.findings import Cloud
 from scattergate.stats.metrics import Scored, sweep
 from scattergate.stats.simpler_gates import standardised
@@ -42,23 +40,6 @@ def scatter_clouds(clouds: Sequence[Cloud], channels: list[str]) -> Iterator[Plo
     yield Plot(figure, "Samples from the most live to the least. The gate reads all its channels, not only these two.")
 
 
-def stain_levels(stains: Sequence[Stain]) -> Iterator[Plot]:
-    if not stains:
-        return
-    figure, axes = panels(len(stains), 2, 2.4)
-    for ax, stain in zip(axes, stains, strict=True):
-        width = cofactor(stain.values)
-        ax.hist(np.arcsinh(stain.values / width), 120, color=GREY, histtype="stepfilled")
-        ax.axvline(np.arcsinh(stain.level / width), color=ORANGE)
-        decades = 10 ** np.arange(10, dtype=np.int64)
-        ticks = np.r_[0, decades[(decades > width / 2) & (decades <= stain.values.max())]]
-        ax.set_xticks(np.arcsinh(ticks / width), [f"{tick:,}" for tick in ticks])
-        source = "found" if stain.level_was_found else "given"
-        ax.set(xlabel=short(stain.channel), ylabel="Events", title=f"Level {stain.level:g}, {source}")
-    caption = "The compensated stain. Events right of the line are labelled positive: check that it lies in the valley."
-    yield Plot(figure, caption)
-
-
 def curves_and_confusion(scored: Scored) -> Iterator[Plot]:
     is_live = scored.labels == 0
     if is_live.all() or not is_live.any():
@@ -79,7 +60,8 @@ def curves_and_confusion(scored: Scored) -> Iterator[Plot]:
     trade.plot(recalls, kept_live / (kept_live + kept_dead), color=BLUE)
     if called_live.any():
         trade.plot(recall, is_live[called_live].mean(), "o", color=ORANGE)
-    trade.set(title="Precision and recall", xlabel="Live recall", ylabel="Live precision", ylim=(0, 1.03))
+    trade.set(title="Purity against yield", xlabel="Yield (live recall)", ylabel="Purity (live precision)")
+    trade.set_ylim(max(is_live.mean() - 0.05, 0), 1.005)
     _draw_confusion(matrix, scored)
     yield Plot(figure, "The orange point is the model's threshold.")
 

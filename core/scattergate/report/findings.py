@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
 
 import numpy as np
 
@@ -12,8 +11,10 @@ from scattergate.labels.stain import Stain
 from scattergate.model.predictor import Predictor
 from scattergate.model.result import Status
 from scattergate.model.viability import Viability
+from scattergate.report.against_dye import AgainstDye
 from scattergate.report.summary import SummaryRow
 from scattergate.stats.metrics import Scored
+from scattergate.stats.populations import PopulationEffect
 from scattergate.stats.spacing import spread_over
 
 MOST_CLOUDS = 8
@@ -61,12 +62,6 @@ class Cloud:
     p_live: np.ndarray
 
 
-class ScoredOn(Enum):
-    HELD_OUT_EVENTS = auto()
-    NEW_SAMPLES = auto()
-    TRAINING_SAMPLES = auto()
-
-
 @dataclass(frozen=True)
 class Findings:
     """`is_held_out` says that no figure is from a model that saw its sample.
@@ -82,13 +77,16 @@ class Findings:
     clouds: list[Cloud]
     is_held_out: bool = False
     scored: Scored | None = None
-    scored_on: ScoredOn = ScoredOn.HELD_OUT_EVENTS
     stains: list[Stain] = field(default_factory=list)
     family_leaders: list[Row] = field(default_factory=list)
     metrics: list[Row] = field(default_factory=list)
     conditions: list[Row] = field(default_factory=list)
-    populations: list[Row] = field(default_factory=list)
+    against_dye: AgainstDye | None = None
     about_model: list[str] = field(default_factory=list)
+
+    @property
+    def effects(self) -> list[PopulationEffect]:
+        return self.against_dye.effects if self.against_dye else []
 
 
 def shown_clouds(clouds: Sequence[Cloud]) -> list[Cloud]:

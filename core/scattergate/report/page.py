@@ -10,21 +10,28 @@ import jinja2
 import matplotlib
 
 from scattergate.errors import listed
+from scattergate.files.channels import plot_pair
 from scattergate.files.output import Row, columns_of
-from scattergate.report import event_plots, plate_map, sample_plots
+from scattergate.report import dye_plots, event_plots, plate_map, sample_plots
+from scattergate.report.against_dye import AgainstDye
 from scattergate.report.figures import STYLE, Plot
-from scattergate.report.findings import Findings, ScoredOn, ShownSample
-from scattergate.report.tables import simpler_gate_rows
+from scattergate.report.findings import Findings, ShownSample
+from scattergate.report.population_tables import population_rows
+from scattergate.report.tables import simpler_gate_rows, trade_off_rows
+from scattergate.report.wording.dropping import OPENINGS, short_names
 from scattergate.report.wording.model import methods
 from scattergate.report.wording.numbers import interval, viability_cell
 from scattergate.stats.metrics import Scored
-from scattergate.stats.simpler_gates import simpler_gates
+from scattergate.stats.simpler_gates import clusterings
 
 _HEADINGS = {"auc": "AUC", "f1": "F1", "cfu_percent": "plate count %", "live_percent": "live %", "accuracy_sd": "SD"}
-_SCORED_ON = {
-    ScoredOn.HELD_OUT_EVENTS: "On held-out events.",
-    ScoredOn.NEW_SAMPLES: "On samples that were new to the model.",
-    ScoredOn.TRAINING_SAMPLES: "On samples that were in training, which flatters it.",
+_POPULATION_HEADINGS = {
+    "verdict": "verdict",
+    "events_under_dye_gate": "live cells",
+    "live_lost_percent": "live lost percent",
+    "dead_let_in_percent": "dead let in percent",
+    "percent_of_parent_under_dye_gate": "percent of parent, with the dye",
+    "percent_of_parent_under_our_gate": "percent of parent, without",
 }
 # matplotlib's style and Python's warning filters belong to the process. Two reports at once would restore each other's.
 _DRAWING = threading.Lock()
@@ -76,6 +83,8 @@ def _sections(findings: Findings) -> Iterator[_Section]:
     estimator = findings.model.card.viability
     target = estimator.target if estimator else None
     held_out = "Every figure here is from a model that never saw that sample." if findings.is_held_out else ""
+    if findings.against_dye:
+        yield from _sections_on_populations(findings.against_dye)
     yield _Section(
         "The best of each family",
         "Ranked by the filters passed, then by cross-validated accuracy. leaderboard.csv has every candidate.",
@@ -83,9 +92,10 @@ def _sections(findings: Findings) -> Iterator[_Section]:
     )
     yield _Section("Predicted against measured", held_out, sample_plots.against_truth(samples, target))
     yield _Section("Over the conditions", plots=sample_plots.over_conditions(samples))
-    yield _Section("The stain", plots=event_plots.stain_levels(findings.stains))
-    if findings.scored:
-        yield from _sections_on_labels(findings.scored, findings.scored_on, channels)
+    forward, _ = plot_pair(channels)
+    yield _Section("The stain", plots=dye_plots.dye_against_size(findings.stains, channels[forward]))
+    if findings.scored and findings.against_dye:
+        yield from _sections_on_labels(findings.scored, findings.against_dye, channels)
     yield _Section("Scatter, coloured by P_live", plots=event_plots.scatter_clouds(findings.clouds, channels))
     yield _Section("Plate map", plots=plate_map.plate_maps(samples))
     yield _Section("Event by event", rows=findings.metrics)
@@ -94,24 +104,41 @@ def _sections(findings: Findings) -> Iterator[_Section]:
         "Aliquots share a row. The gate's figures come from the unstained ones, if there are any.",
         rows=findings.conditions,
     )
-    yield _Section(
-        "Downstream populations",
-        "Each population as a percentage of the live cells under each gate, and the share of its dye-negative cells "
-        "that our gate loses. A loss far above the others' means that the gate removes that cell type.",
-        rows=findings.populations,
-    )
     yield _Section("Samples", held_out, rows=[_sample_row(sample) for sample in samples])
 
 
-def _sections_on_labels(scored: Scored, scored_on: ScoredOn, channels: list[str]) -> Iterator[_Section]:
-    yield _Section("The gate against the labels", _SCORED_ON[scored_on], event_plots.curves_and_confusion(scored))
-    simpler = simpler_gates(scored, channels)
+def _sections_on_populations(against_dye: AgainstDye) -> Iterator[_Section]:
+    effects = [effect for effect in against_dye.effects if effect.novelty is against_dye.novelty]
+    rows = []
+    names = short_names(effects)
+    for row in population_rows(effects):
+        figures = {heading: row[column] for column, heading in _POPULATION_HEADINGS.items()}
+        rows.append({"population": names[row["population"]], **figures})
+    yield _Section(
+        "What dropping the dye does to each population",
+        f"{OPENINGS[against_dye.novelty]}. The table sums all samples, and populations_by_sample.csv has each one.",
+        dye_plots.harm_by_population(effects),
+        rows,
+    )
+
+
+def _sections_on_labels(scored: Scored, against_dye: AgainstDye, channels: list[str]) -> Iterator[_Section]:
+    opening = f"{OPENINGS[against_dye.novelty]}."
+    simpler = against_dye.simpler
     if simpler:
         yield _Section(
             "What the gate gains over simpler ones",
-            "The simpler gates are fitted on half of the events, and all are scored on the other half, as live or not.",
-            rows=simpler_gate_rows(simpler),
+            f"{opening} The polygon is fitted to the labels, and is scored only on events that did not fit it.",
+            dye_plots.outline_and_mistakes(against_dye.tubes, simpler.polygon, against_dye.pair),
+            simpler_gate_rows(simpler, against_dye.pair, clusterings(scored)),
         )
+    yield _Section(
+        "The gate against the labels",
+        f"{opening} For a purer gate, or one that loses fewer live cells, train with the precision or the recall that "
+        "you need.",
+        event_plots.curves_and_confusion(scored),
+        trade_off_rows(scored) if simpler else (),
+    )
     yield _Section("The classes in scatter", plots=event_plots.classes_in_scatter(scored, channels))
 
 

@@ -1,22 +1,23 @@
 """Scores as the rows of the tables that users get."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 
-from scattergate.files.output import Row
+import numpy as np
+
+from scattergate.files.output import Row, percent
 from scattergate.model.validation import EventScores
 from scattergate.stats.evaluated import Condition
-from scattergate.stats.populations import PopulationTally
+from scattergate.stats.gated import Novelty
+from scattergate.stats.metrics import CallScores, Scored, sweep
 from scattergate.stats.simpler_gates import SimplerGates
 from scattergate.training.ranking import Standing
 
-# By whether the samples were in training.
-_SAMPLES = {False: "new", True: "in training"}
+_RECALLS = (0.99, 0.95, 0.9, 0.8, 0.7, 0.5)
 
 
-def metrics_row(scores: EventScores, in_training: bool) -> Row:
+def metrics_row(scores: EventScores, novelty: Novelty) -> Row:
     row: Row = {
-        "samples": _SAMPLES[in_training],
+        "samples": novelty.value,
         "events": scores.events,
         "auc": scores.auc,
         "accuracy": scores.accuracy,
@@ -40,19 +41,6 @@ def condition_row(condition: Condition) -> Row:
         "in_training": condition.in_training,
         "files": "; ".join(condition.samples),
     }
-
-
-def population_row(tally: PopulationTally) -> Row:
-    figures: Row = {
-        "events_under_dye_gate": tally.under_dye_gate,
-        "events_under_our_gate": tally.under_our_gate,
-        "percent_under_dye_gate": tally.percent_under_dye_gate,
-        "percent_under_our_gate": tally.percent_under_our_gate,
-        "live_lost_percent": tally.live_lost_percent,
-    }
-    if not tally.is_reproduced:
-        figures = dict.fromkeys(figures)
-    return {"samples": _SAMPLES[tally.in_training], "population": tally.name, **figures}
 
 
 def leaderboard_rows(standings: Sequence[Standing]) -> list[Row]:
@@ -83,12 +71,41 @@ def family_leader_rows(standings: Sequence[Standing]) -> list[Row]:
     return list(leaders.values())
 
 
-def simpler_gate_rows(gates: SimplerGates) -> list[Row]:
-    scores = {"This gate": gates.ours}
-    channels = "/".join(gates.ellipse_channels)
-    for size, (share, ellipse) in zip(("large", "medium", "small"), gates.ellipses.items(), strict=True):
-        scores[f"{channels} ellipse, {size} (around {share:.0%} of live events)"] = ellipse
-    if gates.k_means and gates.gaussian_mixture:
-        scores["K-means, two clusters"] = gates.k_means
-        scores["Gaussian mixture, two clusters"] = gates.gaussian_mixture
-    return [{"gate": name, **asdict(figures)} for name, figures in scores.items()]
+def simpler_gate_rows(gates: SimplerGates, pair: Sequence[str], clusterings: Mapping[str, CallScores]) -> list[Row]:
+    scores = {"This gate": gates.ours, "No gate, beyond the parent": gates.no_gate}
+    scores[f"The best {'/'.join(pair)} polygon"] = gates.by_polygon
+    scores |= {f"Your gate {name}": drawn for name, drawn in gates.drawn.items()}
+    scores |= {f"{name}, two clusters": clustered for name, clustered in clusterings.items()}
+    rows = []
+    for name, figures in scores.items():
+        row = {
+            "gate": name,
+            "misplaced_percent": figures.misplaced_percent,
+            "live_lost_percent": figures.live_lost_percent,
+            "dead_kept_percent": figures.dead_kept_percent,
+            "precision": figures.precision,
+            "recall": figures.recall,
+        }
+        rows.append(row)
+    return rows
+
+
+def trade_off_rows(scored: Scored) -> list[Row]:
+    """What each of a few choices of recall would give."""
+    swept = sweep(scored.labels == 0, scored.p_live)
+    live = swept.kept_live[-1]
+    dead = swept.kept_dead[-1]
+    rows = []
+    for recall in _RECALLS:
+        step = int(np.argmax(swept.kept_live >= recall * live))
+        kept_live = swept.kept_live[step]
+        kept_dead = swept.kept_dead[step]
+        row = {
+            "yield (recall)": recall,
+            "purity (precision)": float(kept_live / (kept_live + kept_dead)),
+            "dead_kept_percent": percent(kept_dead / dead),
+            "misplaced_percent": percent((live - kept_live + kept_dead) / (live + dead)),
+            "threshold": float(swept.thresholds[step]),
+        }
+        rows.append(row)
+    return rows

@@ -5,17 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scattergate.files.output import percent
 from scattergate.model.validation import EventScores
 
 
 @dataclass(frozen=True)
 class CallScores:
-    """A score that would divide by zero is None."""
+    """A score that would divide by zero is None, and such a percent is 0."""
 
     accuracy: float | None
     precision: float | None
     recall: float | None
     f1: float | None
+    misplaced_percent: float
+    live_lost_percent: float
+    dead_kept_percent: float
 
 
 @dataclass(frozen=True)
@@ -80,14 +84,23 @@ def auc(is_live: np.ndarray, p_live: np.ndarray) -> float | None:
 
 def call_scores(is_live: np.ndarray, called_live: np.ndarray) -> CallScores:
     hits = np.count_nonzero(is_live & called_live)
-    live = np.count_nonzero(is_live)
+    live = int(np.count_nonzero(is_live))
     called = np.count_nonzero(called_live)
     return CallScores(
         accuracy=_ratio(np.count_nonzero(is_live == called_live), len(is_live)),
         precision=_ratio(hits, called),
         recall=_ratio(hits, live),
         f1=_ratio(2 * hits, live + called),
+        misplaced_percent=percent(np.count_nonzero(is_live != called_live) / max(len(is_live), 1)),
+        live_lost_percent=percent((live - hits) / max(live, 1)),
+        dead_kept_percent=percent((called - hits) / max(len(is_live) - live, 1)),
     )
+
+
+def leaves_every_class(folds: np.ndarray, labels: np.ndarray, class_count: int, fewest: int) -> bool:
+    """Whether each class keeps this many events, whichever fold is held out."""
+    class_sizes = [np.bincount(labels[folds != fold], minlength=class_count) for fold in np.unique(folds)]
+    return bool(np.min(class_sizes) >= fewest)
 
 
 def _ratio(part: int | np.integer, whole: int | np.integer) -> float | None:

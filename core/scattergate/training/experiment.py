@@ -50,6 +50,7 @@ def gather(
     parent: Parent,
     source: LabelSource,
     progress: Progress,
+    wanted_extra: Sequence[str] = (),
 ) -> Experiment:
     notes: list[TrainingNote] = []
     opened = _open_all(entries)
@@ -67,7 +68,7 @@ def gather(
     if source.is_given:
         labels = source.resolve([events for entry, events in in_parent if entry.stained], channels)
         _check_labels_are_no_input(labels, channels, samples[0])
-    tubes = [draw_tube(entry, events, channels, labels, len(opened)) for entry, events in in_parent]
+    tubes = [draw_tube(entry, events, parent, channels, labels, len(opened)) for entry, events in in_parent]
 
     batches = align_batches(_without_small_tubes(tubes, notes), channels)
     if batches.references:

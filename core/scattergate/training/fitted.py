@@ -30,7 +30,10 @@ class HeldOutFigures:
 
 @dataclass(frozen=True)
 class Fitted:
-    """`estimator` and `stage1` are anything that `scattergate_onnx.export` takes."""
+    """`estimator` and `stage1` are anything that `scattergate_onnx.export` takes.
+
+    `scored` has the labelled events of all tubes, in order, with their held-out answers.
+    """
 
     method: Method
     estimator: Any

@@ -25,6 +25,7 @@ from scattergate.training.notes import ClassesTooAlike
 from scattergate.training.profiles import Reading, fit_profiles
 from scattergate.training.threshold import Aim
 from scattergate.training.tuning import PROFILES, VALIDATION
+from scattergate.training.worths import event_worths
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def train_from_labels(experiment: Experiment, labels: Labels, aim: Aim, seed: in
 
 
 def network_recipe(method: Method, channels: list[str], seed: int) -> Recipe:
-    return Recipe(method, lambda data: fit_labelled(data.events, data.labels, seed, channels))
+    return Recipe(method, lambda data: fit_labelled(data.events, data.labels, seed, channels, event_worths(data)))
 
 
 def validated(recipe: Recipe, experiment: Experiment, data: LabelledEvents, aim: Aim, progress: Progress) -> Fitted:

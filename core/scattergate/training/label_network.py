@@ -13,9 +13,18 @@ from scattergate.training.tuning import LABELLED, NETWORK
 from scattergate_onnx import Network
 
 
-def fit_labelled(events: np.ndarray, labels: np.ndarray, seed: int, channels: Sequence[str] = ()) -> Network:
-    """With the names of the `channels`, it learns to withstand an ordinary day's change of their gains."""
+def fit_labelled(
+    events: np.ndarray, labels: np.ndarray, seed: int, channels: Sequence[str] = (), worths: np.ndarray | None = None
+) -> Network:
+    """With the names of the `channels`, it learns to withstand an ordinary day's change of their gains.
+
+    An event with a worth of 3 counts as three events.
+    """
     rng = np.random.default_rng(seed)
+    if worths is not None:
+        copies = np.floor(worths + rng.random(len(worths))).astype(int)
+        events = np.repeat(events, copies, axis=0)
+        labels = np.repeat(labels, copies)
     sizes = np.bincount(labels)
     most = min(sizes.max(), LABELLED.class_events)
     rows_by_class = [rng.permutation(np.flatnonzero(labels == label))[:most] for label in range(len(sizes))]

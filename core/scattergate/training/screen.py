@@ -24,9 +24,6 @@ FOLDS = 10
 # An SVM's cost grows with the square of its events.
 _CLASS_EVENTS = 5_000
 _VOTERS = 3
-# A neighbour search or an SVM takes about a second for each few thousand events that it is asked about.
-_WINNER_EVENTS = 30_000
-_LEAST_OF_RARER_CLASS = 2_000
 
 
 def fit_winner(winner: Candidate, experiment: Experiment, aim: Aim, seed: int, progress: Progress) -> Fitted:
@@ -36,14 +33,7 @@ def fit_winner(winner: Candidate, experiment: Experiment, aim: Aim, seed: int, p
         recipe = network_recipe(Method.SCREEN, experiment.channels, seed)
     else:
         recipe = Recipe(Method.SCREEN, partial(_at_real_shares, winner, seed), remembers_events=True)
-        data = data.only(_spread_rows(data.labels))
     return replace(validated(recipe, experiment, data, aim, progress), winner=winner.name)
-
-
-def _spread_rows(labels: np.ndarray) -> np.ndarray:
-    """Every few events, but enough for the rarer class."""
-    stride = min(len(labels) // _WINNER_EVENTS, np.bincount(labels).min() // _LEAST_OF_RARER_CLASS)
-    return np.arange(0, len(labels), max(stride, 1))
 
 
 def _at_real_shares(winner: Candidate, seed: int, data: LabelledEvents) -> Reweighted:

@@ -63,6 +63,16 @@ class LabelledTuning:
 
 
 @dataclass(frozen=True)
+class WorthTuning:
+    # A population with a smaller share of the live cells than this counts as if it had that share,
+    common_share: float = 0.2
+    # but none of its cells counts as more than this many. Each live cell that is saved lets more dead ones in.
+    most: float = 5.0
+    # However many populations there are, together they add at most this share to the live cells.
+    most_added: float = 0.25
+
+
+@dataclass(frozen=True)
 class LandmarkTuning:
     # As many as `apply` reads of a large sample.
     events: int = 10_000
@@ -168,6 +178,7 @@ class FamiliarityTuning:
 NETWORK = NetworkTuning()
 TWO_STAGE = TwoStageTuning()
 LABELLED = LabelledTuning()
+WORTHS = WorthTuning()
 LANDMARKS = LandmarkTuning()
 VARIATION = VariationTuning()
 PROFILES = ProfileTuning()

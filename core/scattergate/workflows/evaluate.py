@@ -19,21 +19,24 @@ from scattergate.labels.draws import InParent
 from scattergate.labels.source import LABEL_OPTIONS, UNLABELLED, Labels, LabelSource
 from scattergate.labels.tubes import Tube, draw_tube
 from scattergate.model.card import TWO_CLASSES
-from scattergate.model.parent import MaskFunction, Parent, as_parent
+from scattergate.model.parent import MaskFunction, as_parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.result import SampleResult, Status
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.report import tables
-from scattergate.report.findings import Cloud, Findings, ScoredOn, ShownSample, shown_clouds
+from scattergate.report.against_dye import AgainstDye, against_dye, gated_events
+from scattergate.report.findings import Cloud, Findings, ShownSample, shown_clouds
 from scattergate.report.page import render
+from scattergate.report.population_tables import population_files, population_rows, rows_by_sample
 from scattergate.report.summary import Summary, SummaryRow, count_cell
-from scattergate.report.wording.evaluation import populations_not_reproduced, verdict
+from scattergate.report.wording.dropping import populations_not_reproduced
+from scattergate.report.wording.evaluation import verdict
 from scattergate.report.wording.inputs import input_note
 from scattergate.report.wording.labels import label_note
 from scattergate.report.wording.runs import run_lines
 from scattergate.stats.evaluated import EvaluatedSample, by_condition
+from scattergate.stats.gated import Novelty
 from scattergate.stats.metrics import Scored
-from scattergate.stats.populations import PopulationTally
 from scattergate.workflows.by_run import conclude_runs
 from scattergate.workflows.run import Assessed, Task, assess_task, plan_tasks, with_reference
 from scattergate.workflows.saving import Sources, model_options, save_run
@@ -63,7 +66,11 @@ class Evaluation:
 
     @property
     def populations(self) -> list[Row]:
-        return self.findings.populations
+        return population_rows(self.findings.effects)
+
+    @property
+    def populations_by_sample(self) -> list[Row]:
+        return rows_by_sample(self.findings.effects)
 
     def save(self, folder: PathLike, *, force: bool = False) -> list[Path]:
         """Writes the tables and the report, and returns the files written.
@@ -75,8 +82,7 @@ class Evaluation:
         contents = {"evaluation.csv": csv_bytes(self.samples), "conditions.csv": csv_bytes(self.conditions)}
         if self.metrics:
             contents["metrics.csv"] = csv_bytes(self.metrics)
-        if self.populations:
-            contents["populations.csv"] = csv_bytes(self.populations)
+        contents |= population_files(self.findings.effects)
         contents["report.html"] = render(self.findings)
         return save_run(folder, contents, self.origin, force)
 
@@ -88,7 +94,7 @@ class _GatedTube:
     tube: Tube
     model: Predictor
     p_class: np.ndarray
-    in_training: bool
+    novelty: Novelty
 
     @property
     def p_live(self) -> np.ndarray:
@@ -146,15 +152,14 @@ def evaluate(
 
     summary = Summary(predictor.classes, inputs.entries, interface)
     rows = [summary.row(sample.result, sample.entry, _measured_cells(sample)) for sample in evaluated]
-    tallies = _population_tallies(gated, population, source.gate, labels) if labels else []
-    notes = [interface.spell(input_note(note)) for note in inputs.notes] + populations_not_reproduced(tallies)
+    notes = [interface.spell(input_note(note)) for note in inputs.notes]
     if labels:
         notes += map(label_note, labels.notes)
     options = model_options(predictor, population, allow_unfamiliar, inputs) | source.options()
     run_verdict = [interface.spell(line) for line in run_lines(concluded.runs)]
     evaluation = Evaluation(
         samples=rows,
-        findings=_findings(predictor, evaluated, rows, gated, labels, tallies, run_verdict, notes),
+        findings=_findings(predictor, evaluated, rows, gated, labels, run_verdict, notes),
         origin=sources.origin("evaluate", options, [sample.result for sample in evaluated]),
     )
     if out is None:
@@ -188,8 +193,9 @@ def _compare(
         entry = item.task.entry
         stain_percent = None
         if item.product:
-            tube = draw_tube(entry, item.product, model.channels, labels, gated_count)
-            gated.append(_GatedTube(tube, model, model.predict_classes(tube.events), in_training))
+            novelty = Novelty.IN_TRAINING if in_training else Novelty.NEW
+            tube = draw_tube(entry, item.product, item.task.parent, model.channels, labels, gated_count)
+            gated.append(_GatedTube(tube, model, model.predict_classes(tube.events), novelty))
             entry = tube.entry
             stain_percent = tube.stain_percent
         evaluated.append(EvaluatedSample(entry, result, item.assessment.well, stain_percent, in_training))
@@ -231,23 +237,14 @@ def _scored(gated: list[_GatedTube], classes: Sequence[str]) -> Scored | None:
     )
 
 
-def _population_tallies(
-    gated: list[_GatedTube], parent: Parent, live_gate: Parent | None, labels: Labels
-) -> list[PopulationTally]:
-    tallies: dict[tuple[str, bool], PopulationTally] = {}
+def _against_dye(gated: list[_GatedTube], channels: list[str]) -> AgainstDye | None:
+    tubes = []
     for item in gated:
-        if not item.tube.entry.stained:
-            continue
-        live_by_dye = item.tube.labels == 0
-        live_by_us = item.p_live >= item.model.threshold
-        sample = item.tube.sample
-        for name, members in parent.below(sample, labels.channels, live_gate, labels.of(sample) == 0).items():
-            tally = tallies.setdefault((name, item.in_training), PopulationTally(name, item.in_training))
-            if members is None:
-                tally.is_reproduced = False
-            else:
-                tally.add(members[item.tube.rows], live_by_dye, live_by_us)
-    return list(tallies.values())
+        is_labelled = item.tube.labels != UNLABELLED
+        if is_labelled.any():
+            is_kept = item.p_live[is_labelled] >= item.model.threshold
+            tubes.append(gated_events(item.tube, is_kept, item.novelty, channels))
+    return against_dye(tubes, channels)
 
 
 def _findings(
@@ -256,35 +253,35 @@ def _findings(
     rows: list[SummaryRow],
     gated: list[_GatedTube],
     labels: Labels | None,
-    tallies: list[PopulationTally],
     run_verdict: list[str],
     notes: list[str],
 ) -> Findings:
     has_same_classes = labels is not None and len(labels.classes) == len(model.classes)
     classes = model.classes if has_same_classes else TWO_CLASSES
-    new = _scored([item for item in gated if not item.in_training], classes)
-    seen = _scored([item for item in gated if item.in_training], classes)
+    new = _scored([item for item in gated if item.novelty is Novelty.NEW], classes)
+    seen = _scored([item for item in gated if item.novelty is Novelty.IN_TRAINING], classes)
     scores = {}
-    for in_training, scored in (False, new), (True, seen):
+    for novelty, scored in (Novelty.NEW, new), (Novelty.IN_TRAINING, seen):
         if scored:
-            scores[in_training] = scored.scores()
+            scores[novelty] = scored.scores()
     shown = []
     for sample, row in zip(evaluated, rows, strict=True):
         from_row = ShownSample.of(row, sample.entry, sample.well)
         shown.append(replace(from_row, stain_percent=sample.stain_percent, in_training=sample.in_training))
     clouds = [Cloud(item.tube.name, item.tube.events, item.p_live) for item in gated]
-    metrics = [tables.metrics_row(figures, in_training) for in_training, figures in scores.items()]
+    metrics = [tables.metrics_row(figures, novelty) for novelty, figures in scores.items()]
+    compared = _against_dye(gated, model.channels)
+    lead = compared.verdict if compared else []
     return Findings(
         title="Evaluation",
         model=model,
-        verdict=run_verdict + verdict(evaluated, scores, labels.description if labels else ""),
-        notes=notes,
+        verdict=run_verdict + lead + verdict(evaluated, scores, labels.description if labels else ""),
+        notes=notes + populations_not_reproduced(compared.effects if compared else []),
         samples=shown,
         clouds=shown_clouds(clouds),
         scored=new or seen,
-        scored_on=ScoredOn.NEW_SAMPLES if new else ScoredOn.TRAINING_SAMPLES,
         stains=labels.stains if labels else [],
         metrics=metrics,
         conditions=list(map(tables.condition_row, by_condition(evaluated))),
-        populations=list(map(tables.population_row, tallies)),
+        against_dye=compared,
     )

@@ -6,25 +6,30 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from scattergate.files.inputs import Inputs
 from scattergate.files.output import PathLike, Row, csv_bytes
 from scattergate.files.record import Origin
 from scattergate.interface import Interface
-from scattergate.labels.source import LabelSource
+from scattergate.labels.source import UNLABELLED, LabelSource
 from scattergate.model.card import Card, Method
 from scattergate.model.parent import Parent
 from scattergate.model.validation import HeldOut, Validation
 from scattergate.progress import Progress
 from scattergate.report import tables
+from scattergate.report.against_dye import AgainstDye, against_dye, gated_events
 from scattergate.report.findings import CLOUD_EVENTS, Cloud, Findings, ShownSample, shown_clouds
 from scattergate.report.page import render
+from scattergate.report.population_tables import population_files, population_rows, rows_by_sample
 from scattergate.report.summary import SheetColumns, count_cell, viability_cells
+from scattergate.report.wording.dropping import populations_not_reproduced
 from scattergate.report.wording.inputs import input_note
 from scattergate.report.wording.labels import label_note
 from scattergate.report.wording.model import describe
 from scattergate.report.wording.training import training_note, why_withheld
+from scattergate.stats.gated import Novelty
 from scattergate.training.experiment import Experiment, gather
 from scattergate.training.fitted import Fitted, HeldOutFigures
 from scattergate.training.model_file import card_of, model_file
@@ -64,6 +69,15 @@ class TrainingResult:
         return pd.DataFrame(tables.leaderboard_rows(self.standings))
 
     @property
+    def populations(self) -> list[Row]:
+        """populations.csv: what dropping the dye does to each population under a drawn parent, on held-out events."""
+        return population_rows(self.findings.effects)
+
+    @property
+    def populations_by_sample(self) -> list[Row]:
+        return rows_by_sample(self.findings.effects)
+
+    @property
     def notes(self) -> list[str]:
         return self.findings.notes
 
@@ -84,6 +98,7 @@ class TrainingResult:
         contents["validation.csv"] = csv_bytes(_validation_rows(self.fitted))
         if self.standings:
             contents["leaderboard.csv"] = csv_bytes(tables.leaderboard_rows(self.standings))
+        contents |= population_files(self.findings.effects)
         contents["report.html"] = render(self.findings)
         return contents
 
@@ -204,6 +219,17 @@ def _shown(figures: HeldOutFigures) -> ShownSample:
     )
 
 
+def _against_dye(experiment: Experiment, fitted: Fitted) -> AgainstDye | None:
+    if fitted.scored is None:
+        return None
+    tubes = [tube for tube in experiment.tubes if tube.stain_percent is not None]
+    tube_ends = np.cumsum([np.count_nonzero(tube.labels != UNLABELLED) for tube in tubes])
+    gated = []
+    for tube, calls in zip(tubes, np.split(fitted.scored.calls, tube_ends[:-1]), strict=True):
+        gated.append(gated_events(tube, calls == 0, Novelty.HELD_OUT, experiment.channels))
+    return against_dye(gated, experiment.channels)
+
+
 def _findings(
     model: Model, experiment: Experiment, fitted: Fitted, standings: Sequence[Standing], notes: list[str]
 ) -> Findings:
@@ -211,11 +237,14 @@ def _findings(
     for tube in experiment.tubes:
         events = tube.events[:CLOUD_EVENTS]
         clouds.append(Cloud(tube.name, events, model.predict(events)))
+    compared = _against_dye(experiment, fitted)
+    lead = compared.verdict if compared else []
     return Findings(
         title="Screen" if fitted.method is Method.SCREEN else "Training",
         model=model,
-        verdict=describe(model),
-        notes=notes,
+        verdict=describe(model, lead),
+        notes=notes + populations_not_reproduced(compared.effects if compared else []),
+        against_dye=compared,
         samples=[_shown(figures) for figures in fitted.held_out],
         clouds=shown_clouds(clouds),
         is_held_out=fitted.validation.held_out is not HeldOut.EVENTS,

@@ -73,7 +73,7 @@ def test_each_setting_of_the_dye_gets_its_own_level(model, tmp_path):
     assert [row["stain_percent"] for row in result.samples] == [
         pytest.approx(t[1], abs=0.1) for t in (usual, bright)
     ] + [None]
-    assert "at voltage 400" in result.findings.verdict[0] + result.findings.verdict[1]
+    assert "at voltage 400" in " ".join(result.findings.verdict)
     assert result.findings.notes[0].startswith("c.fcs: at voltage 600, FL1-A does not show two populations")
 
 

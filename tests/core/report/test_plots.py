@@ -8,10 +8,12 @@ import pytest
 from scattergate.files.entry import Entry
 from scattergate.labels.stain import Stain
 from scattergate.model.viability import Target, Viability
-from scattergate.report import event_plots, sample_plots
+from scattergate.report import dye_plots, event_plots, sample_plots
 from scattergate.report.findings import Cloud, ShownSample, shown_clouds
 from scattergate.report.plate_map import plate_maps
+from scattergate.stats.gated import GatedEvents, Novelty
 from scattergate.stats.metrics import Scored
+from scattergate.stats.polygons.shape import Polygon
 
 
 def shown(live, viability=None, *, well="", folder="plate", stain=None, **sheet):
@@ -101,10 +103,24 @@ def test_the_confusion_matrix_has_labels_down_and_calls_across():
 
 
 def test_the_stains_line_stands_at_its_level():
-    (plot,) = event_plots.stain_levels([Stain("PI", 1000, True, np.geomspace(10, 1e5, 500))])
-    (ax,) = plot.figure.axes
-    ticks = {label.get_text(): place for label, place in zip(ax.get_xticklabels(), ax.get_xticks(), strict=True)}
-    assert ax.lines[0].get_xdata()[0] == pytest.approx(ticks["1,000"]) and ax.get_title() == "Level 1000, found"
+    stain = Stain("PI", 1000, True, "", frozenset(), np.geomspace(10, 1e5, 500), np.arange(500.0))
+    (plot,) = dye_plots.dye_against_size([stain], "FSC-A")
+    cloud, _ = plot.figure.axes
+    for ax in plot.figure.axes:
+        ticks = {label.get_text(): place for label, place in zip(ax.get_yticklabels(), ax.get_yticks(), strict=True)}
+        assert ax.lines[0].get_ydata()[0] == pytest.approx(ticks["1,000"])
+    assert (cloud.get_title(), cloud.get_xlabel(), cloud.get_ylabel()) == ("Level 1,000, found", "FSC-A", "PI")
+
+
+def test_the_outline_follows_the_gate_and_mistakes_stand_where_they_lie():
+    scatter = np.random.default_rng(0).uniform(0, 100, (10_000, 2))
+    entry = Entry("a.fcs", Path("a.fcs"))
+    tube = GatedEvents("a.fcs", entry, Novelty.NEW, scatter[:, 1] < 60, scatter[:, 1] < 40, scatter, {}, {})
+    (plot,) = dye_plots.outline_and_mistakes([tube], Polygon((0, 1), scatter[:3]), ("FSC-A", "SSC-A"))
+    gate, mistakes = plot.figure.axes
+    assert gate.collections[0].get_paths()[0].vertices[:, 1].max() == pytest.approx(40, abs=3)
+    heights = {line.get_label(): line.get_ydata() for line in mistakes.lines}
+    assert 40 <= heights["live, lost"].min() < heights["live, lost"].max() < 60 and not len(heights["dead, let in"])
 
 
 def test_clouds_run_from_the_most_live_sample_on_forward_against_side_scatter():

@@ -49,7 +49,7 @@ def test_evaluate_needs_something_to_score_against(model):
 def test_a_population_that_cannot_be_reproduced_is_named_and_left_empty(model):
     class Everything(AllEvents):
         def below(self, sample, dyes, live_gate, is_live):
-            return {"Large": sample.events(["FSC-A"])[:, 0] > 60_000, "Curly": None}
+            return {("Large",): sample.events(["FSC-A"])[:, 0] > 60_000, ("Curly",): None}
 
     table = frame(0.5)
     result = scattergate.evaluate(model, table, dye=DYE, parent=Everything())

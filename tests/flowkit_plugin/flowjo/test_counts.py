@@ -75,8 +75,10 @@ def test_a_population_that_cannot_be_reproduced_is_none_with_all_that_depend_on_
 
     below = gate(sample, "Large", large).below(sample, [], None, np.ones(sample.event_count, bool))
 
-    assert np.array_equal(below.pop("Large/Right"), (X >= 20_000) & (Y >= 20_000))
-    assert below == dict.fromkeys(["Large/Wrong", "Large/Wrong/Under", "Large/Curly", "Large/Not"])
+    assert np.array_equal(below.pop(("Large", "Right")), (X >= 20_000) & (Y >= 20_000))
+    assert below == dict.fromkeys(
+        [("Large", "Wrong"), ("Large", "Wrong", "Under"), ("Large", "Curly"), ("Large", "Not")]
+    )
 
 
 @pytest.mark.parametrize(("dye", "count", "is_counted"), [("B", None, True), ("Gone", 0, True), ("B", 3, False)])

@@ -51,7 +51,7 @@ def test_another_file_gets_the_shared_gates_but_not_their_counts(tmp_path):
     gate = drawn_gate(workspace(tmp_path / "w.wsp", first, second), "G")
     other = tube(tmp_path / "later" / "a.fcs", events=50)
     below = gate.below(other, [], None, np.ones(other.event_count, bool))
-    assert (gate(other).sum(), below["G/Same"].sum(), below["G/Own"]) == (40, 30, None)
+    assert (gate(other).sum(), below["G", "Same"].sum(), below["G", "Own"]) == (40, 30, None)
 
 
 def test_a_file_that_is_listed_twice_is_ambiguous_only_if_its_gates_differ(tmp_path):

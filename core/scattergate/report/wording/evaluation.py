@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 
 from scattergate.errors import listed
 from scattergate.model.validation import EventScores
+from scattergate.report.wording.dropping import OPENINGS
 from scattergate.report.wording.model import scores_text
 from scattergate.stats.counts import Comparison, against_counts
 from scattergate.stats.evaluated import EvaluatedSample
-from scattergate.stats.populations import PopulationTally
-
-# By whether the samples were in training.
-_OPENINGS = {False: "On new samples", True: "On samples that were in training, which flatters the model"}
+from scattergate.stats.gated import Novelty
 
 
-def verdict(samples: Sequence[EvaluatedSample], scores: Mapping[bool, EventScores], labels: str) -> list[str]:
-    """`scores` are by whether their samples were in training, and `labels` says what they were scored against."""
+def verdict(samples: Sequence[EvaluatedSample], scores: Mapping[Novelty, EventScores], labels: str) -> list[str]:
+    """`labels` says what the events were scored against."""
     lines = []
-    for in_training, opening in _OPENINGS.items():
-        if in_training in scores:
-            figures = scores_text(scores[in_training], "F1", scores[in_training].f1)
+    for novelty in Novelty.NEW, Novelty.IN_TRAINING:
+        opening = OPENINGS[novelty]
+        in_training = novelty is Novelty.IN_TRAINING
+        if novelty in scores:
+            figures = scores_text(scores[novelty], "F1", scores[novelty].f1)
             lines.append(f"{opening}, event by event against {labels}: {figures}.")
         group = [sample for sample in samples if sample.in_training == in_training]
         treated = [sample for sample in group if not sample.entry.control]
@@ -31,13 +31,6 @@ def verdict(samples: Sequence[EvaluatedSample], scores: Mapping[bool, EventScore
             f"{len(left_out)} of {len(samples)} samples failed the checks and are not scored: {listed(left_out, 5)}."
         )
     return lines
-
-
-def populations_not_reproduced(tallies: Sequence[PopulationTally]) -> list[str]:
-    names = dict.fromkeys(tally.name for tally in tallies if not tally.is_reproduced)
-    if not names:
-        return []
-    return [f"These populations cannot be reproduced as the workspace has them, and are left empty: {listed(names)}."]
 
 
 def _against_counts(samples: Sequence[EvaluatedSample], opening: str) -> list[str]:

@@ -1,5 +1,7 @@
 """A model in plain words: the same for train, inspect and the report."""
 
+from collections.abc import Sequence
+
 from scattergate.model.card import Card, Method
 from scattergate.model.curve import Curve
 from scattergate.model.landmarks import Landmarks
@@ -20,12 +22,13 @@ _WEAK_AUC = 0.8
 _WIDE_INTERVAL = 50
 
 
-def describe(model: Predictor) -> list[str]:
-    """The verdict first, then the evidence and the limits."""
+def describe(model: Predictor, lead: Sequence[str] = ()) -> list[str]:
+    """The verdict first, then the evidence and the limits. Only a warning of simulated data comes before `lead`."""
     card = model.card
     lines = []
     if card.provenance.simulated:
         lines.append("This model was trained on simulated data. Its figures say nothing of real cells.")
+    lines += lead
     if card.viability:
         lines.append(f"This model gates live cells, and estimates what {_TARGETS[card.viability.target]} would give.")
     else:
