@@ -41,6 +41,9 @@ def _train(command: ArgumentParser) -> None:
     _label_options(command)
     command.add_argument("--seed", type=_seed, default=0, metavar="N", help="the same seed gives the same model")
     command.add_argument("--channels", nargs="+", metavar="NAME", help="default: the scatter that all samples have")
+    command.add_argument(
+        "--extra-channels", nargs="+", metavar="NAME", help="also read these detectors, which carry no stain"
+    )
     command.add_argument("--precision", type=float, metavar="SHARE", help="set the threshold for this live precision")
     command.add_argument("--recall", type=float, metavar="SHARE", help="set the threshold for this live recall")
 

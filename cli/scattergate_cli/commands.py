@@ -191,13 +191,18 @@ def _model_options(arguments: Namespace) -> dict[str, Any]:
     }
 
 
+def _channel_names(words: list[str] | None) -> list[str]:
+    """People part channels with spaces, commas or both."""
+    names = ",".join(words or []).split(",")
+    return [name.strip() for name in names if name.strip()]
+
+
 def _training_options(arguments: Namespace) -> dict[str, Any]:
-    # People part channels with spaces, commas or both.
-    names = ",".join(arguments.channels or []).split(",")
     return {
         "samples": _inputs(arguments, strict=True),
         "seed": arguments.seed,
-        "channels": [name.strip() for name in names if name.strip()],
+        "channels": _channel_names(arguments.channels),
+        "extra_channels": _channel_names(arguments.extra_channels),
         "precision": arguments.precision,
         "recall": arguments.recall,
         **_parent_and_labels(arguments, None),

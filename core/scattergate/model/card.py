@@ -91,6 +91,7 @@ class Card(Struct, frozen=True, eq=False):
     validation: Validation = Validation()
     provenance: Provenance = field(default_factory=Provenance)
     probes: Probes | None = None
+    empty_detectors: dict[str, float] = {}
 
     def __post_init__(self) -> None:
         width = len(self.channels)
@@ -100,6 +101,8 @@ class Card(Struct, frozen=True, eq=False):
             raise ValueError("the distribution has the wrong shape")
         if isinstance(self.viability, Landmarks) and max(self.viability.signals.columns) >= width:
             raise ValueError("the landmarks read a channel that the model lacks")
+        if not set(self.empty_detectors) <= set(self.channels):
+            raise ValueError("an empty detector is none of the channels")
         if self.probes and not _are_whole_probes(self.probes, width):
             raise ValueError("the probes have the wrong shape")
 

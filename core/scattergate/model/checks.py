@@ -92,6 +92,18 @@ def empty_parent(case: Case) -> SampleReason | None:
     return None
 
 
+def stain_in_empty_detector(case: Case) -> SampleReason | None:
+    shares = {}
+    for channel, ceiling in case.card.empty_detectors.items():
+        values = case.model.aligned(case.measurement.events)[:, case.card.channels.index(channel)]
+        share = float((values > ceiling).mean())
+        if share > LIMITS.most_above_ceiling:
+            shares[channel] = share
+    if shares:
+        return reasons.StainInEmptyDetector(tuple(shares), max(shares.values()))
+    return None
+
+
 def unlike_training(case: Case) -> SampleReason | None:
     known = case.card.distribution
     if known is None:
@@ -215,6 +227,7 @@ RULES: list[Callable[[Case], SampleReason | None]] = [
     other_settings,
     events_not_finite,
     empty_parent,
+    stain_in_empty_detector,
     unlike_training,
     model_has_no_viability,
     other_shape_when_aligned,

@@ -19,6 +19,8 @@ class Limits(Struct, frozen=True):
     largest_misfit: float = 2.0
     # Against a stain, a smaller misfit than this only widens the interval. Ordinary donors reach 3.
     largest_stain_misfit: float = 5.0
+    # No training tube had half this share of its events above an empty detector's ceiling.
+    most_above_ceiling: float = 0.06
     # An interval wider than this many points cannot tell a healthy culture from a dying one.
     widest_interval: float = 60.0
     # A tenth of counts lie outside a 90% interval, but few lie this many points outside it.

@@ -74,6 +74,14 @@ class UnlikeTraining(SampleReason, frozen=True):
     gated_anyway: bool
 
 
+class StainInEmptyDetector(SampleReason, frozen=True):
+    """`share` of the parent is too bright, in the worst of these channels."""
+
+    effect = Effect.UNFAMILIAR
+    channels: tuple[str, ...]
+    share: float
+
+
 class ModelHasNoViability(SampleReason, frozen=True):
     """`explanation` is the text that training stored in the model."""
 

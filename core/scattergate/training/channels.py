@@ -38,7 +38,8 @@ def _asked_for(samples: Sequence[Sample], wanted: Sequence[str]) -> list[str]:
     # Names that we cannot place are taken on trust only from an instrument whose scatter we cannot find.
     if not_scatter and len(first.scatter) >= 2:
         raise InputError(
-            f"{listed(not_scatter)} is not scatter, which is all a gate may read. Choose from {listed(first.scatter)}."
+            f"{listed(not_scatter)} is not scatter. Choose from {listed(first.scatter)}. "
+            f"A detector that carries no stain goes in {Option.EXTRA_CHANNELS}."
         )
     for sample in samples:
         missing = [name for name in names if sample.find(name) is None]

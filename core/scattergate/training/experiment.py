@@ -18,12 +18,16 @@ from scattergate.model.viability import Scope
 from scattergate.progress import Progress
 from scattergate.training.batches import align_batches
 from scattergate.training.channels import choose_channels, scatter_left_out
+from scattergate.training.empty_detectors import ceilings, check_empty, extra_channel_names
 from scattergate.training.notes import BatchesAligned, ChannelsLeftOut, CopyLeftOut, SmallSamplesLeftOut, TrainingNote
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """Tubes of batches that have a reference are already aligned. `settings` are those that they are aligned to."""
+    """Tubes of batches that have a reference are already aligned. `settings` are those that they are aligned to.
+
+    `ceilings` has an entry for each of `channels` that is an empty detector.
+    """
 
     tubes: list[Tube]
     channels: list[str]
@@ -32,6 +36,7 @@ class Experiment:
     settings: list[Settings]
     scope: Scope
     notes: list[TrainingNote]
+    ceilings: dict[str, float]
 
     @property
     def batch_count(self) -> int:
@@ -55,10 +60,12 @@ def gather(
     notes: list[TrainingNote] = []
     opened = _open_all(entries)
     samples = [item.sample for item in opened]
-    channels = choose_channels(samples, wanted_channels)
-    left_out = scatter_left_out(samples, channels)
+    scatter_channels = choose_channels(samples, wanted_channels)
+    left_out = scatter_left_out(samples, scatter_channels)
     if left_out and not wanted_channels:
         notes.append(ChannelsLeftOut(tuple(left_out)))
+    extra = extra_channel_names(samples, wanted_extra)
+    channels = scatter_channels + extra
     opened = _without_copies(opened, channels, notes)
 
     in_parent = []
@@ -67,14 +74,33 @@ def gather(
     labels = None
     if source.is_given:
         labels = source.resolve([events for entry, events in in_parent if entry.stained], channels)
-        _check_labels_are_no_input(labels, channels, samples[0])
+        _check_labels_are_no_input(labels, scatter_channels, samples[0])
     tubes = [draw_tube(entry, events, parent, channels, labels, len(opened)) for entry, events in in_parent]
 
     batches = align_batches(_without_small_tubes(tubes, notes), channels)
     if batches.references:
         notes.append(BatchesAligned(tuple(batches.references)))
+    if extra and labels:
+        # A tube that was only found to lack the dye may have antibodies.
+        unstained = [item.sample for item in opened if not item.entry.stained]
+        check_empty(
+            batches.tubes,
+            [tube for tube in batches.tubes if tube.sample in unstained],
+            channels,
+            extra,
+            labels.channels,
+        )
     stored_parent = parent.stored([tube.sample for tube in batches.tubes])
-    return Experiment(batches.tubes, channels, labels, stored_parent, batches.settings, batches.scope, notes)
+    return Experiment(
+        batches.tubes,
+        channels,
+        labels,
+        stored_parent,
+        batches.settings,
+        batches.scope,
+        notes,
+        ceilings(batches.tubes, channels, extra),
+    )
 
 
 def _open_all(entries: Sequence[Entry]) -> list[_Opened]:

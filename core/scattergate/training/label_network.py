@@ -7,6 +7,7 @@ import torch
 from imblearn.over_sampling import SMOTE
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from scattergate.files.channels import scatter
 from scattergate.model.drift import Drift
 from scattergate.training.network import new_network, optimise
 from scattergate.training.tuning import LABELLED, NETWORK
@@ -33,19 +34,27 @@ def fit_labelled(
     rows = np.concatenate(rows_by_class)
 
     outputs = 1 if len(sizes) == 2 else len(sizes)
-    network = new_network(events[rows], (*LABELLED.hidden, outputs), rng)
+    network = new_network(events[rows], (*LABELLED.hidden, outputs), rng, _empty_columns(channels))
     features = network.features(events[rows])
     targets = labels[rows]
     if len(sizes) > 2:
         features, targets = SMOTE(random_state=int(rng.integers(2**31))).fit_resample(features, targets)
     gains = Drift.of(channels).gains if channels else np.zeros((1, events.shape[1]))
     drift = (NETWORK.gain_drift * gains @ network.whitening).astype(np.float32)
-    decay = float(np.clip(1 / sizes.min(), LABELLED.least_decay, LABELLED.most_decay))
+    inputs = max(events.shape[1] / LABELLED.usual_channels, 1)
+    decay = float(np.clip(inputs / sizes.min(), LABELLED.least_decay, LABELLED.most_decay))
     _fit(network, features, targets, drift, decay, rng)
 
     *_, output_bias = network.layers.parameters()
     output_bias.data += torch.from_numpy(_log_priors(sizes)).float()
     return network
+
+
+def _empty_columns(channels: Sequence[str]) -> list[int]:
+    """Where no channel is named as scatter, the user has vouched that all are."""
+    if not any(map(scatter, channels)):
+        return []
+    return [column for column, channel in enumerate(channels) if not scatter(channel)]
 
 
 def _fit(

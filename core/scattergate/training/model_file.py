@@ -44,6 +44,7 @@ def card_of(experiment: Experiment, fitted: Fitted, withheld: str, seed: int) ->
         withheld=withheld,
         validation=fitted.validation,
         provenance=provenance,
+        empty_detectors=experiment.ceilings,
     )
 
 

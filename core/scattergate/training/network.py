@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -17,13 +17,20 @@ from scattergate_onnx import Network
 _TORCH_SETTINGS = threading.Lock()
 
 
-def new_network(events: np.ndarray, sizes: tuple[int, ...], rng: np.random.Generator) -> Network:
-    """An untrained network whose preprocessing is fitted to `events`. `sizes` ends with the outputs."""
+def new_network(
+    events: np.ndarray, sizes: tuple[int, ...], rng: np.random.Generator, noisy: Sequence[int] = ()
+) -> Network:
+    """An untrained network whose preprocessing is fitted to `events`. `sizes` ends with the outputs.
+
+    `noisy` has the columns that are mostly noise, which neither the logarithm nor the whitening may blow up.
+    """
     some_events = events[:: len(events) // NETWORK.preprocessing_events + 1]
     floor = np.array([_floor(values) for values in some_events.T], np.float32)
+    for column in noisy:
+        floor[column] = max(floor[column], np.percentile(some_events[:, column], NETWORK.noisy_floor_percentile))
     floored = np.maximum(some_events, floor)
     scale = np.exp(-np.log(floored, dtype=float).mean(axis=0)).astype(np.float32)
-    whitening = _whitening(np.log(floored * scale, dtype=float))
+    whitening = _whitening(np.log(floored * scale, dtype=float), noisy)
     layers = _layers((events.shape[1], *sizes), seed=int(rng.integers(2**31)))
     return Network(floor, scale, whitening, layers)
 
@@ -37,9 +44,12 @@ def _floor(values: np.ndarray) -> float:
     return max(lowest, median * 1e-4)
 
 
-def _whitening(logs: np.ndarray) -> np.ndarray:
+def _whitening(logs: np.ndarray, noisy: Sequence[int]) -> np.ndarray:
     spread = np.maximum(logs.std(axis=0), NETWORK.least_spread)
-    variances, axes = np.linalg.eigh(np.cov(logs / spread, rowvar=False))
+    covariance = np.cov(logs / spread, rowvar=False)
+    for column in noisy:
+        covariance[column, column] += NETWORK.noisy_ridge
+    variances, axes = np.linalg.eigh(covariance)
     return (axes / np.sqrt(np.abs(variances) + NETWORK.ridge) / spread[:, None]).astype(np.float32)
 
 

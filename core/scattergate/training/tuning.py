@@ -10,6 +10,9 @@ class NetworkTuning:
     rising_share: float = 0.2
     # Width is area over height on BD instruments, so the covariance is singular without a ridge.
     ridge: float = 0.03
+    # Empty detectors are many and dim. Whitened as scatter is, their noise would be learnt by heart.
+    noisy_ridge: float = 5.0
+    noisy_floor_percentile: float = 10
     # A channel that hardly varies, in log units, would otherwise have its noise scaled up.
     least_spread: float = 0.02
     # Enough to fix a floor and a covariance.
@@ -49,6 +52,8 @@ class LabelledTuning:
     # The size and the least decay were chosen by cross-validation on the HCT116 training file.
     hidden: tuple[int, ...] = (32, 16)
     # A few hundred events of a class would be learnt by heart, so the decay is one over their number, within these.
+    # It grows with the channels beyond the usual number.
+    usual_channels: int = 6
     least_decay: float = 6e-4
     most_decay: float = 6e-3
     steps: int = 800
@@ -70,6 +75,24 @@ class WorthTuning:
     most: float = 5.0
     # However many populations there are, together they add at most this share to the live cells.
     most_added: float = 0.25
+
+
+@dataclass(frozen=True)
+class EmptyDetectorTuning:
+    # Of each tube. They are cut into bands of side scatter, each with enough for a spread.
+    events: int = 20_000
+    band_events: int = 200
+    most_bands: int = 10
+    # A stain may light all cells, or a tenth of them, or a few. Beyond the highest, rare bright cell types decide.
+    percentiles: tuple[float, ...] = (50, 90, 97)
+    highest_percentile: float = 99.5
+    # At each, stained tubes may exceed the brightest unstained one by this share of its brightness, or of one spread.
+    most_excess: float = 0.75
+    # Eosinophils and macrophages are far brighter than other unstained cells, but seldom commoner than this.
+    most_autofluorescent: float = 0.08
+    # The model's ceiling is this multiple of this percentile of its brightest tube.
+    ceiling_multiple: float = 2.0
+    ceiling_percentile: float = 97
 
 
 @dataclass(frozen=True)
@@ -179,6 +202,7 @@ NETWORK = NetworkTuning()
 TWO_STAGE = TwoStageTuning()
 LABELLED = LabelledTuning()
 WORTHS = WorthTuning()
+EMPTY = EmptyDetectorTuning()
 LANDMARKS = LandmarkTuning()
 VARIATION = VariationTuning()
 PROFILES = ProfileTuning()

@@ -27,6 +27,7 @@ def screen(
     *,
     seed: int = 0,
     channels: Sequence[str] | None = None,
+    extra_channels: Sequence[str] = (),
     parent: MaskFunction | None = None,
     dye: str | Sequence[str] = (),
     label: str | None = None,
@@ -62,7 +63,9 @@ def screen(
     filters = Filters(min_accuracy, max_deviation, min_precision, min_recall)
     progress = cancellable(progress, cancel)
     inputs = read_inputs(samples, strict=True)
-    job = TrainingJob(inputs, channels, as_parent(parent), labels, aim, seed, out, force, progress, interface)
+    job = TrainingJob(
+        inputs, channels, extra_channels, as_parent(parent), labels, aim, seed, out, force, progress, interface
+    )
     experiment = job.start()
     screened = run_screen(experiment, full_grid, filters, seed, progress)
     return job.finish(_best_exportable(job, experiment, screened, {"full_grid": bool(full_grid), **asdict(filters)}))

@@ -22,6 +22,7 @@ def train(
     *,
     seed: int = 0,
     channels: Sequence[str] | None = None,
+    extra_channels: Sequence[str] = (),
     parent: MaskFunction | None = None,
     dye: str | Sequence[str] = (),
     label: str | None = None,
@@ -43,6 +44,7 @@ def train(
         samples: A sheet, as a path or a DataFrame. With labels, also FCS files, a folder or an event table.
         seed: The same seed gives the same model.
         channels: The scatter to read. The default is all that every sample has.
+        extra_channels: With labels, detectors that carry no stain, to read as well. It needs an unstained tube.
         parent: The population to train in: a drawn gate, or a function from a sample to one boolean an event.
         dye: Labels from a stain, as "CHANNEL" or "CHANNEL>LEVEL". Two give three classes.
         label: Labels from this column of an event table.
@@ -58,9 +60,13 @@ def train(
     aim = Aim(precision, recall)
     if aim.is_given and not labels.is_given:
         raise InputError(f"{Option.PRECISION} and {Option.RECALL} need a label for each event. Give {LABEL_OPTIONS}.")
+    if extra_channels and not labels.is_given:
+        raise InputError(f"{Option.EXTRA_CHANNELS} needs a label for each event. Give {LABEL_OPTIONS}.")
     progress = cancellable(progress, cancel)
     inputs = read_inputs(samples, strict=True)
-    job = TrainingJob(inputs, channels, as_parent(parent), labels, aim, seed, out, force, progress, interface)
+    job = TrainingJob(
+        inputs, channels, extra_channels, as_parent(parent), labels, aim, seed, out, force, progress, interface
+    )
     experiment = job.start()
     if experiment.labels:
         fitted = train_from_labels(experiment, experiment.labels, aim, seed, progress)

@@ -109,6 +109,7 @@ class TrainingJob:
 
     inputs: Inputs
     channels: Sequence[str] | None
+    extra_channels: Sequence[str]
     parent: Parent
     labels: LabelSource
     aim: Aim
@@ -122,7 +123,7 @@ class TrainingJob:
         """Checks the output folder, and then reads the samples."""
         if self.out is not None:
             self._sources().checked_folder(self.out, self.force, _ALWAYS_WRITTEN)
-        return gather(self.inputs.entries, self.channels, self.parent, self.labels, self.progress)
+        return gather(self.inputs.entries, self.channels, self.parent, self.labels, self.progress, self.extra_channels)
 
     def result(
         self,
@@ -161,6 +162,7 @@ class TrainingJob:
         return {
             "seed": int(self.seed),
             "channels": list(self.channels or []),
+            "extra_channels": list(self.extra_channels),
             "parent": self.parent.name,
             **self.labels.options(),
             "precision": self.aim.precision,

@@ -177,6 +177,12 @@ def _(model, folder, gates):
     return model.apply(run_sheet(folder, (0.5, ""), (0.3, "live")))[0]
 
 
+@case(reasons.StainInEmptyDetector, "unfamiliar", NO_FIGURES, "SSC-W must carry no stain for this model, but up to 10%")
+def _(model, folder, gates):
+    table = frame(0.5)
+    return with_card(model, empty_detectors={"SSC-W": table["SSC-W"].quantile(0.9)}).apply(table)[0]
+
+
 @case(reasons.UnlikeLabelledCells, "ok", LIVE_ALONE, "like no mixture of the live and dead cells")
 def _(model, folder, gates):
     """Every cell lies between live and dead, where training had few."""

@@ -37,6 +37,8 @@ def describe(model: Predictor, lead: Sequence[str] = ()) -> list[str]:
     if card.viability:
         lines += _limits_of_scope(card.viability)
     lines.append(f"It reads {', '.join(card.channels)}, and calls an event live from P_live {card.threshold:.3g}.")
+    if card.empty_detectors:
+        lines.append("Those that are not scatter must carry no stain, and are read without compensation.")
     if card.parent:
         lines.append(f"It reports on the parent {card.parent}.")
     else:
@@ -49,8 +51,7 @@ def methods(model: Predictor) -> str:
     card = model.card
     population = f"within the population {card.parent}" if card.parent else "among all recorded events"
     sentences = [
-        f"Live cells were gated from light scatter ({', '.join(card.channels)}) with scattergate "
-        f"{card.provenance.version}, {population}.",
+        f"Live cells were gated from {_what_it_reads(card)} with scattergate {card.provenance.version}, {population}.",
         _how_it_was_fitted(card),
         _what_it_was_fitted_on(card),
         f"Events with a live probability of at least {card.threshold:.3g} were counted as live.",
@@ -121,6 +122,14 @@ def _viability_agreement(agreement: Agreement | None, truth: str) -> str:
         f"viability was {agreement.error:g} points from {truth} on average. Its 90% intervals were "
         f"{agreement.width:.0f} points wide, and held {agreement.covered} of {agreement.samples}"
     )
+
+
+def _what_it_reads(card: Card) -> str:
+    scatter_channels = [channel for channel in card.channels if channel not in card.empty_detectors]
+    text = f"light scatter ({', '.join(scatter_channels)})"
+    if card.empty_detectors:
+        text += f" and the autofluorescence in detectors that carried no stain ({', '.join(card.empty_detectors)})"
+    return text
 
 
 def _how_it_was_fitted(card: Card) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from scattergate.errors import listed
 from scattergate.interface import Option
 from scattergate.model import reasons
 from scattergate.model.distribution import departures_text
@@ -37,6 +38,11 @@ def sample_reason(reason: SampleReason) -> str:
             return "No usable event lies in the parent. Check the sample and its gates."
         case reasons.UnlikeTraining():
             return _unlike_training(reason)
+        case reasons.StainInEmptyDetector():
+            return (
+                f"{listed(reason.channels)} must carry no stain for this model, but up to {reason.share:.0%} of events "
+                "are far brighter there than in training. Stained cells would be misread. Train without those channels."
+            )
         case reasons.ModelHasNoViability():
             return reason.explanation or "this model has no estimator of viability."
         case reasons.OtherShapeWhenAligned():
