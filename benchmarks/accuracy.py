@@ -14,9 +14,9 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score, roc_auc_score
 
 import scattergate
-from benchmarks import plate_counts
+from benchmarks import dye_panels, plate_counts
 from benchmarks.baselines import mlp_16_6
-from benchmarks.data import HOECHST, SCATTER, data, events, sheet
+from benchmarks.data import HOECHST, HOECHST_LEVEL, SCATTER, data, events, sheet
 from scattergate.files.fcs.spillover import compensated
 from scattergate.files.inputs import open_sample
 from scattergate.report.tables import simpler_gate_rows
@@ -25,7 +25,6 @@ from scattergate_flowkit import ScatterGate, drawn_gate, export_gatingml, load_g
 from scattergate_flowkit.portable.form import Portable
 
 Figures = dict[str, Any]
-HOECHST_LEVEL = 1500
 
 
 def hct116(seeds: int = 5) -> Figures:
@@ -150,6 +149,11 @@ FIGURES: dict[str, Callable[[], Figures]] = {
     "hct116": hct116,
     "hct116-three-classes": hct116_three_classes,
     "t-cells": t_cells,
+    "dye-panels": dye_panels.held_out_batches,
+    "dye-levels": dye_panels.found_levels,
+    "populations": dye_panels.downstream_populations,
+    "sorter": dye_panels.sorter_chains,
+    "empty-detectors": dye_panels.empty_detectors,
     "portable": portable_form,
     "exports": exported_workspace,
     "screen": screen_ranking,

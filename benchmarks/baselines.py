@@ -57,3 +57,22 @@ def _stage_two(
             optimiser.step()
     network.eval()
     return lambda events: network(torch.from_numpy(np.log10(np.maximum(events, 1))))[:, 0].detach().numpy()
+
+
+def convex_polygon(points: np.ndarray, is_live: np.ndarray, edges: int = 8) -> Callable[[np.ndarray], np.ndarray]:
+    """What an analyst draws: one convex gate on two channels. Its edges are fitted to misplace the fewest events."""
+    middle, spread = np.median(points[is_live], axis=0), points[is_live].std(axis=0)
+    scaled = torch.tensor((points - middle) / spread, dtype=torch.float32)
+    gains = torch.tensor(np.where(is_live, 1.0, -1.0), dtype=torch.float32)
+    angles = torch.arange(edges) * (2 * torch.pi / edges)
+    distances = torch.ones(edges)
+    optimiser = torch.optim.Adam([angles.requires_grad_(), distances.requires_grad_()], 0.03)
+
+    def margins(places: torch.Tensor) -> torch.Tensor:
+        return distances - places @ torch.stack([angles.cos(), angles.sin()])
+
+    for sharpness in np.geomspace(8, 60, 400):
+        optimiser.zero_grad()
+        (-(gains * (sharpness * margins(scaled)).sigmoid().prod(dim=1)).mean()).backward()
+        optimiser.step()
+    return lambda new: (margins(torch.tensor((new - middle) / spread, dtype=torch.float32)) > 0).all(dim=1).numpy()

@@ -10,6 +10,7 @@ from scattergate.files.inputs import open_sample
 
 SCATTER = ["FSC-A", "FSC-H", "FSC-W", "SSC-A", "SSC-H", "SSC-W"]
 HOECHST = "Alexa Fluor 405-A"
+HOECHST_LEVEL = 1500
 MISSING = "Set SCATTERGATE_DATA to the folder of public data sets (docs/benchmarks.md lists them)."
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import accuracy, plate_counts
+from benchmarks import accuracy, dye_panels, plate_counts
 
 pytestmark = pytest.mark.slow
 
@@ -55,6 +55,36 @@ def test_hct116_matches_the_paper(data):
 def test_t_cells_from_a_stain_without_a_level(data):
     found = accuracy.t_cells()
     assert found["auc"] >= 0.94 and found["labels_agree"] >= 0.97
+
+
+def test_dye_panels_on_held_out_batches(data):
+    found = dye_panels.held_out_batches(seeds=1)
+    means, tubes = found["mean of sets"], found["all tubes"]
+    assert means["misplaced"] <= 9 and all(row["misplaced"] < row["no_gate_misplaces"] for row in found.values())
+    assert means["error"] <= 3 and tubes["answered"] >= 0.8 and tubes["covered"] >= 0.8
+    assert means["half_dead_error"] <= 6 and tubes["half_dead_confidently_wrong"] == 0
+
+
+def test_levels_and_unstained_tubes_are_found_in_every_panel(data):
+    for figures in dye_panels.found_levels().values():
+        assert figures["labels_agree"] >= 0.95 and figures["left_out"] == figures["unstained"]
+
+
+def test_the_populations_that_suffer_are_named_and_the_hierarchy_helps_them(data):
+    found = dye_panels.downstream_populations()
+    for name in "CD8_CD69", "DC":
+        lost, _, verdict = found["with_hierarchy"][name]
+        assert verdict == "not safe" and lost < found["without"][name][0] - 3
+
+
+def test_three_polygons_close_half_the_gap_from_a_convex_one(data):
+    for figures in dye_panels.sorter_chains(lengths=[3]).values():
+        assert figures["chain_of_3"] <= (figures["convex_polygon"] + figures["network"]) / 2
+
+
+def test_empty_detectors_help_and_the_dyes_neighbours_are_refused(data):
+    found = dye_panels.empty_detectors()
+    assert found["with_empty_auc"] >= 0.97 and len(found["refused"]) == 8
 
 
 def test_the_portable_form_agrees_on_real_events(data):
