@@ -52,7 +52,7 @@ def rows(sheet):
 
 @pytest.fixture(scope="session")
 def result(sheet):
-    return scattergate.train(sheet)
+    return scattergate.train(sheet, parent="root")
 
 
 @pytest.fixture(scope="session")
@@ -92,7 +92,7 @@ def singlet_model(singlet_result, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def three_classes(stained):
-    return scattergate.train(stained, dye=[f"FL1-A>{DYE_LEVEL}", "Dye>15000"]).model
+    return scattergate.train(stained, dye=[f"FL1-A>{DYE_LEVEL}", "Dye>15000"], parent="root").model
 
 
 @pytest.fixture

@@ -119,7 +119,9 @@ def _sample_options(command: ArgumentParser) -> None:
 
 def _parent_options(command: ArgumentParser) -> None:
     command.add_argument("--gates", type=Path, metavar="FILE", help="Gating-ML or a FlowJo workspace")
-    command.add_argument("--parent", metavar="NAME", help="the population in --gates to work in, by name or path")
+    command.add_argument(
+        "--parent", metavar="NAME", help='the population in --gates to work in, or "root" for all events'
+    )
 
 
 def _label_options(command: ArgumentParser) -> None:

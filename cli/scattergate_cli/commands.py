@@ -10,7 +10,7 @@ from scattergate.errors import InputError
 from scattergate.extras import require
 from scattergate.files.inputs import Inputs, read_inputs
 from scattergate.interface import Interface
-from scattergate.model.parent import Parent
+from scattergate.model.parent import ROOT_NAME, AllEvents, Parent
 from scattergate.model.result import Status
 from scattergate.report.summary import SummaryRow
 from scattergate_cli import terminal
@@ -153,9 +153,11 @@ def _gates(
 
         chosen = choose_gates(file, parent, live_gate, model)
         return chosen.parent, chosen.live_gate
+    if parent == ROOT_NAME and not live_gate:
+        return AllEvents(), None
     if parent or live_gate:
         raise InputError("--parent and --live-gate name gates in a file. Give that file as --gates.")
-    if model is not None and model.card.parent:
+    if model is not None and model.card.parent and not model.card.parent.shapes:
         require("flowkit", f"This model's parent, {model.card.parent},")
         from scattergate_flowkit.drawn import stored_parent
 

@@ -1,7 +1,7 @@
 """Adding the gate to a FlowKit Session, Workspace or GatingStrategy."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ from scattergate.files.entry import Entry
 from scattergate.files.output import PathLike
 from scattergate.files.sample import MemorySample, Sample
 from scattergate.interface import Interface
+from scattergate.model.carried import CarriedParent, carried_parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.result import Status
 from scattergate.reason import Reason
@@ -38,6 +39,7 @@ from scattergate_flowkit.reasons import (
     SamplesLackParent,
     SamplesUnfamiliar,
 )
+from scattergate_flowkit.scatter_shapes import with_found_gates
 from scattergate_flowkit.wording import lines, worded, wording_inside_flowkit
 
 _FAILED = (Status.REFUSED, Status.ERROR)
@@ -85,7 +87,8 @@ def add_gate(
     Args:
         target: A FlowKit Session, Workspace or GatingStrategy.
         model: A model, or the path of its file.
-        parent: A name or a path. The default is the population that the model was trained in.
+        parent: A name or a path. The default is the population that the model was trained in. If training
+            found that itself, and the hierarchy has no gate of its name, its polygons are added too.
         name: The new gate's.
         adopt_children: Whether the parent's children move under the new gate.
         replace: A gate to remove. Its children move under the new gate.
@@ -112,7 +115,7 @@ def add_gate(
 
 def _work_out(request: _Request, trees: Mapping[Owner, Tree], samples: Mapping[str, Sample]) -> _Addition:
     addition = _Addition()
-    parents = _parents(request, trees)
+    trees, parents = _with_parents(request, trees)
     lacking = tuple(str(owner) for owner in trees if owner not in parents)
     if lacking:
         wanted = name_text(request.parent or training_parent(request.model))
@@ -147,6 +150,27 @@ def _add_to_tree(
     gate = ScatterGate(request.name, model, request.cell_class, channels_as_recorded(model, samples.values()))
     addition.new_trees[owner] = plan.apply(tree, gate)
     addition.reasons += cautions(model, tree, plan)
+
+
+def _with_parents(request: _Request, trees: Mapping[Owner, Tree]) -> tuple[Mapping[Owner, Tree], dict[Owner, GatePath]]:
+    """The gates that training found are added where no parent is named, and the hierarchies have none like them."""
+    found = _found_parent(request.model, request.parent, trees.values())
+    if found is None:
+        return trees, _parents(request, trees)
+    new_trees = {}
+    parents = {}
+    for owner, tree in trees.items():
+        new_trees[owner], parents[owner] = with_found_gates(tree, found)
+    return new_trees, parents
+
+
+def _found_parent(model: Predictor, named: GateName, trees: Iterable[Tree]) -> CarriedParent | None:
+    carried = carried_parent(model)
+    if named is not None or carried is None or not carried.record.was_found:
+        return None
+    if any(tree.matches(tree.name_for(carried.path)) for tree in trees):
+        return None
+    return carried
 
 
 def _parents(request: _Request, trees: Mapping[Owner, Tree]) -> dict[Owner, GatePath]:
@@ -265,7 +289,11 @@ def check_samples(target: Any, model: Model | PathLike | None = None, parent: Ga
             parent_path = gate_path[:-1] if parent is None else tree.find(parent)
             rows.append(_check(given_model or gate.model, sample, tree, parent_path))
         elif given_model is not None:
-            parent_path = tree.find(_parent_name(tree, given_model, parent))
+            found = _found_parent(given_model, parent, [tree])
+            if found:
+                tree, parent_path = with_found_gates(tree, found)
+            else:
+                parent_path = tree.find(_parent_name(tree, given_model, parent))
             rows.append(_check(given_model, sample, tree, parent_path))
     if not rows:
         raise InputError("No loaded sample has a scattergate gate. Call add_gate first, or pass a model.")

@@ -15,6 +15,7 @@ from scattergate.files.output import PathLike
 from scattergate.files.sample import Sample
 from scattergate.interface import Option
 from scattergate.model.card import StoredParent
+from scattergate.model.carried import CarriedParent, carried_parent
 from scattergate.model.parent import Parent, PopulationPath
 from scattergate_flowkit.dye_gates import has_bounds, keeping_everything, sort_dye_gates, without_dye
 from scattergate_flowkit.flowjo.counts import Hierarchy, reproduce
@@ -27,7 +28,11 @@ from scattergate_flowkit.hierarchy.gating import gate_channels, gates_on, member
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import ROOT, GateName, Tree, path_text, within
 from scattergate_flowkit.reasons import ParentNotReproduced
+from scattergate_flowkit.scatter_shapes import shapes_of
 from scattergate_flowkit.wording import worded
+
+# A polygon on a curved scale is carried as short straight pieces, which may put this share of events on the other side.
+_MOST_ON_CURVED_EDGES = 2e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +130,10 @@ class DrawnGate(Parent):
         return reproduction.masks[self.population]
 
     def stored(self, samples: Sequence[Sample]) -> StoredParent | None:
-        """What a model records of this parent: its gates, unless they differ between the samples."""
+        """What a model records of this parent: its gates, unless they differ between the samples.
+
+        Gates on scatter are recorded as plain shapes too, if those have the members that FlowKit finds.
+        """
         if self.population == ROOT:
             return None
         documents = {}
@@ -135,7 +143,16 @@ class DrawnGate(Parent):
                 named = with_channel_names(tree.needed_for(self.population), list(sample.channels))
                 documents[id(tree)] = Writer(named).content.decode()
         distinct = set(documents.values())
-        return StoredParent(self.path, distinct.pop() if len(distinct) == 1 else "")
+        if len(distinct) > 1:
+            return StoredParent(self.path, "")
+        gatingml = distinct.pop()
+        first = samples[0]
+        carried = StoredParent(
+            self.path, gatingml, shapes_of(self._hierarchy(first).tree.needed_for(self.population), first)
+        )
+        if carried.shapes and np.mean(CarriedParent(carried)(first) != self(first)) <= _MOST_ON_CURVED_EDGES:
+            return carried
+        return StoredParent(self.path, gatingml)
 
     def below(
         self, sample: Sample, dyes: Sequence[str], live_gate: Parent | None, is_live: np.ndarray
@@ -219,15 +236,16 @@ def drawn_gate(path: PathLike, name: GateName) -> DrawnGate:
     return DrawnGate.find(read_gate_file(path), name)
 
 
-def stored_parent(model: Model | PathLike) -> DrawnGate | None:
+def stored_parent(model: Model | PathLike) -> Parent | None:
     """The parent that a model was trained in, rebuilt from the model. None if it was trained on all events.
 
     Args:
         model: A model, or the path of its file.
     """
-    stored = Model.of(model).card.parent
-    if stored is None:
-        return None
+    predictor = Model.of(model)
+    stored = predictor.card.parent
+    if stored is None or stored.shapes:
+        return carried_parent(predictor)
     if not stored.gatingml:
         raise InputError(
             f"This model was trained in {stored}, whose gates differ by sample or came from no file, so it does not "

@@ -1,5 +1,7 @@
 """Export, and the check that the export gives what the fitted model gives."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,16 @@ class ExportError(RuntimeError):
     """The ONNX graph does not give the fitted model's answers."""
 
 
-def export(fitted: Any, events: np.ndarray, first: str, every: str) -> onnx.ModelProto:
+@dataclass(frozen=True)
+class Mask:
+    """A last output of one boolean an event. `emit` adds it to a graph, and `expected` is its answer for the events."""
+
+    name: str
+    emit: Callable[[Graph], str]
+    expected: np.ndarray
+
+
+def export(fitted: Any, events: np.ndarray, first: str, every: str, mask: Mask | None = None) -> onnx.ModelProto:
     """The fitted model as ONNX, which is run beside it before it is returned.
 
     Args:
@@ -25,6 +36,7 @@ def export(fitted: Any, events: np.ndarray, first: str, every: str) -> onnx.Mode
         events: float32 [n, channels], on which the two must agree.
         first: The name of the output that holds the first class's probability.
         every: The name of a second output with every class's, which a network of over two classes gets.
+        mask: A further output.
 
     Raises:
         ExportError: If any probability differs by more than `TOLERANCE`.
@@ -37,6 +49,9 @@ def export(fitted: Any, events: np.ndarray, first: str, every: str) -> onnx.Mode
     else:
         _add_estimator(graph, fitted, first)
         expected = {first: estimators.first_class(fitted, events)}
+    if mask:
+        graph.output(mask.name, mask.emit(graph), kind=onnx.TensorProto.BOOL)
+        expected[mask.name] = mask.expected.astype(float)
     model = graph.model()
     onnx.checker.check_model(model)
 

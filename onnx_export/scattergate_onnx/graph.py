@@ -46,10 +46,10 @@ class Graph:
         self._constants.extend(inner.initializer)
         return inner.output[-1].name
 
-    def output(self, name: str, value: str, *row_shape: int) -> None:
-        """Makes a float32 value an output, with one row for each event."""
+    def output(self, name: str, value: str, *row_shape: int, kind: int = onnx.TensorProto.FLOAT) -> None:
+        """Makes a value an output, with one row for each event."""
         self._nodes.append(helper.make_node("Identity", [value], [name]))
-        self._outputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["n", *row_shape]))
+        self._outputs.append(helper.make_tensor_value_info(name, kind, ["n", *row_shape]))
 
     def model(self) -> onnx.ModelProto:
         """The finished model, which asks only for the operator sets that it uses."""

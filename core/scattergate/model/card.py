@@ -14,19 +14,40 @@ from scattergate.model.distribution import Distribution
 from scattergate.model.landmarks import Landmarks
 from scattergate.model.profiles import Profiles
 from scattergate.model.settings import Settings
+from scattergate.model.shapes import GateShape, PolygonShape
 from scattergate.model.validation import Validation
 
 FORMAT_VERSION = 3
 MAX_POPULATIONS = 400
 MAX_PROBES = 100
+MAX_SHAPES = 50
 TWO_CLASSES = ("live", "dead")
 
 
-class StoredParent(Struct, frozen=True):
-    """`gatingml` is empty where the parent differed by sample, or was a function."""
+class StoredParent(Struct, frozen=True, eq=False):
+    """`gatingml` is empty where the parent differed by sample, or was a function.
+
+    Its members are those in all its `shapes`. It has none unless every gate is a plain shape on scatter.
+    """
 
     path: list[str]
     gatingml: str
+    shapes: Annotated[list[GateShape], Meta(max_length=MAX_SHAPES)] = []
+    was_found: bool = False
+
+    def __post_init__(self) -> None:
+        are_named_polygons = len(self.path) == len(self.shapes) > 0
+        are_named_polygons &= all(isinstance(shape, PolygonShape) for shape in self.shapes)
+        if self.was_found and not are_named_polygons:
+            raise ValueError("the found parent lacks a polygon")
+
+    @property
+    def channels(self) -> list[str]:
+        """Those of its shapes."""
+        channels: list[str] = []
+        for shape in self.shapes:
+            channels += shape.channels
+        return list(dict.fromkeys(channels))
 
     def __str__(self) -> str:
         return "/".join(self.path)

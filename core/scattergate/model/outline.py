@@ -9,13 +9,26 @@ from msgspec import Struct
 from scattergate.errors import InputError
 
 METADATA_KEY = "scattergate"
+IN_PARENT = "in_parent"
 _STANDARD_DOMAINS = {b"", b"ai.onnx", b"ai.onnx.ml"}
 # The few fields of onnx.proto that we look at: name, number and type. Each is read as a list.
 _SCHEMA = {
     "Model": [("graphs", 7, "Graph"), ("metadata", 14, "Pair"), ("functions", 25, "bytes")],
     "Pair": [("key", 1, "bytes"), ("value", 2, "bytes")],
-    "Graph": [("nodes", 1, "Node"), ("tensors", 5, "Tensor"), ("sparse_tensors", 15, "bytes")],
-    "Node": [("operator", 4, "bytes"), ("attributes", 5, "Attribute"), ("domain", 7, "bytes")],
+    "Graph": [
+        ("nodes", 1, "Node"),
+        ("tensors", 5, "Tensor"),
+        ("outputs", 12, "Named"),
+        ("sparse_tensors", 15, "bytes"),
+    ],
+    "Named": [("name", 1, "bytes")],
+    "Node": [
+        ("inputs", 1, "bytes"),
+        ("outputs", 2, "bytes"),
+        ("operator", 4, "bytes"),
+        ("attributes", 5, "Attribute"),
+        ("domain", 7, "bytes"),
+    ],
     "Attribute": [
         ("tensor", 5, "Tensor"),
         ("graph", 6, "bytes"),
@@ -63,6 +76,24 @@ def read_outline(onnx: bytes, name: str) -> Outline:
     has_forest = any(b"TreeEnsembleClassifier" in node.operator for node in nodes)
     axes = [length for tensor in tensors for length in tensor.shape]
     return Outline(values[-1], has_forest, max(axes, default=0))
+
+
+def without_parent(onnx: bytes) -> bytes:
+    """ONNX Runtime works out every output, whichever is asked for, and we find the parent faster from its shapes."""
+    model = _model_class().FromString(onnx)
+    graph = model.graphs[0]
+    kept_outputs = [output for output in graph.outputs if output.name != [IN_PARENT.encode()]]
+    if len(kept_outputs) == len(graph.outputs):
+        return onnx
+    needed = {name for output in kept_outputs for name in output.name}
+    for position in reversed(range(len(graph.nodes))):
+        if needed.intersection(graph.nodes[position].outputs):
+            needed.update(graph.nodes[position].inputs)
+        else:
+            del graph.nodes[position]
+    del graph.outputs[:]
+    graph.outputs.extend(kept_outputs)
+    return model.SerializeToString()
 
 
 def _tensors(model: Any, nodes: list[Any]) -> list[Any]:

@@ -12,12 +12,14 @@ from scattergate.model.card import StoredParent
 
 MaskFunction = Callable[[Sample], np.ndarray]
 """From a sample to one boolean an event. It must be picklable to run in other processes."""
+ROOT_NAME = "root"
+"""What users call all events."""
 PopulationPath = tuple[str, ...]
 """The gates' names from the top down."""
 
 
 class Parent(ABC):
-    """A population. Core evaluates no drawn gate itself: the FlowKit plugin's `DrawnGate` is one of these."""
+    """A population. Core reads no gate file itself: the FlowKit plugin's `DrawnGate` is one of these."""
 
     @abstractmethod
     def __call__(self, sample: Sample) -> np.ndarray:
@@ -35,7 +37,7 @@ class Parent(ABC):
     @property
     def name(self) -> str:
         """For an output folder's record."""
-        return "/".join(self.path or ["root"])
+        return "/".join(self.path or [ROOT_NAME])
 
     @property
     def channels(self) -> list[str]:
@@ -51,6 +53,10 @@ class Parent(ABC):
     def files(self) -> tuple[Path, ...]:
         """Those that the gates were read from, which no output may replace."""
         return ()
+
+    def aligned(self, factors: Mapping[str, float]) -> "Parent":
+        """For a run whose channels are multiplied by these. Gates that the user gave stay where they were drawn."""
+        return self
 
     def borrows_gates(self, sample: Sample) -> bool:
         """Whether the gates were drawn for particular samples, and this is none of them."""
@@ -108,9 +114,9 @@ class FunctionParent(Parent):
         return getattr(self._function, "__name__", type(self._function).__name__)
 
 
-def as_parent(given: Parent | MaskFunction | None, argument: str = "parent") -> Parent:
+def as_parent(given: Parent | MaskFunction | str | None, argument: str = "parent") -> Parent:
     """What a caller passed for a population, as a `Parent`. `argument` is the name under which it was passed."""
-    if given is None:
+    if given is None or given == ROOT_NAME:
         return AllEvents()
     if isinstance(given, Parent):
         return given

@@ -15,6 +15,7 @@ from scattergate.model import runtime
 from scattergate.model.alignment import Alignment
 from scattergate.model.card import Card
 from scattergate.model.outline import read_outline
+from scattergate.model.shapes import PolygonShape
 
 MAX_MODEL_BYTES = 200_000_000
 # A neighbour search or a kernel holds a distance from each event to each stored one. A graph with a constant longer
@@ -44,7 +45,7 @@ class Predictor:
             raise runtime.wrong_runtime(name, "gives wrong results for models that hold a forest")
         card = Card.from_json(outline.metadata, name)
         card = msgspec.structs.replace(card, threshold=float(np.float32(card.threshold)))
-        block_size = _SMALL_BLOCK if outline.longest_axis > _WIDEST_LAYER else BLOCK
+        block_size = _SMALL_BLOCK if outline.longest_axis > max(_WIDEST_LAYER, _most_vertices(card)) else BLOCK
         model = cls(onnx, card, block_size=block_size)
         model._check_outputs(name)
         model._check_probes(name)
@@ -124,6 +125,13 @@ class Predictor:
             return events
         return events * factors
 
+    @property
+    def factors(self) -> dict[str, float]:
+        """What each channel is multiplied by. It is empty unless the model is aligned."""
+        if self.alignment is None:
+            return {}
+        return dict(zip(self.card.channels, self.alignment.factors, strict=True))
+
     def _factors(self) -> np.ndarray | None:
         if self.alignment is None:
             return None
@@ -172,6 +180,12 @@ class Predictor:
         p_live = self._run("p_live", probes.events)
         if not np.allclose(p_live, probes.p_live, rtol=0, atol=_PROBE_TOLERANCE):
             raise runtime.wrong_runtime(name, "does not give the answers that were stored with the model")
+
+
+def _most_vertices(card: Card) -> int:
+    """The parent's polygons are long constants too, but are not run."""
+    shapes = card.parent.shapes if card.parent else []
+    return max((len(shape.vertices) for shape in shapes if isinstance(shape, PolygonShape)), default=0)
 
 
 def class_calls(p_class: np.ndarray, threshold: float) -> np.ndarray:

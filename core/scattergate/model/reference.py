@@ -9,12 +9,13 @@ import numpy as np
 from scattergate.errors import InputError
 from scattergate.files.sample import Sample
 from scattergate.model.alignment import Alignment
+from scattergate.model.carried import CarriedParent
 from scattergate.model.checks import setting_differences
 from scattergate.model.distribution import Distribution, departures_text, medians
 from scattergate.model.evidence import count_evidence
 from scattergate.model.limits import LIMITS
 from scattergate.model.measure import spread_of_events
-from scattergate.model.parent import Parent
+from scattergate.model.parent import AllEvents, Parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.settings import Settings, grave
 from scattergate.model.viability import Scope
@@ -23,6 +24,7 @@ AnyModel = TypeVar("AnyModel", bound=Predictor)
 
 # No untreated tube has less than this share in the gate, at the settings of training.
 _MOST_LIVE_IF_KILLED = 0.25
+_PARENT_ROUNDS = 3
 
 
 def aligned_to(model: AnyModel, reference: Sample, parent: Parent, date: str) -> AnyModel:
@@ -34,7 +36,7 @@ def aligned_to(model: AnyModel, reference: Sample, parent: Parent, date: str) ->
     if known is None:
         raise InputError("This model does not record its training scatter, so nothing can be aligned to it.")
     unaligned = replace(model, alignment=None)
-    events = spread_of_events(reference, model.channels, parent)
+    events = _in_own_parent(reference, model.channels, parent, known)
     if len(events) < LIMITS.fewest_events:
         raise InputError(
             f"The reference {reference.name} has {len(events)} events in the parent. It needs {LIMITS.fewest_events}."
@@ -54,6 +56,21 @@ def aligned_to(model: AnyModel, reference: Sample, parent: Parent, date: str) ->
     aligned = replace(model, alignment=alignment)
     _check_not_killed(reference, events, known, unaligned, aligned)
     return replace(model, alignment=msgspec.structs.replace(alignment, evidence=count_evidence(aligned, events)))
+
+
+def _in_own_parent(reference: Sample, channels: list[str], parent: Parent, known: Distribution) -> np.ndarray:
+    """A carried parent moves by the factors, which are measured inside it. So each is refined by the other in turn."""
+    events = spread_of_events(reference, channels, parent.aligned({}))
+    if not isinstance(parent, CarriedParent):
+        return events
+    all_events = spread_of_events(reference, channels, AllEvents())
+    if len(events) < len(all_events) / 2:
+        events = all_events
+    for _ in range(_PARENT_ROUNDS):
+        factors = known.untreated.mean(axis=0) / medians(events)
+        moved = parent.aligned(dict(zip(channels, factors.tolist(), strict=True)))
+        events = spread_of_events(reference, channels, moved)
+    return events
 
 
 def _needs_aligning(reference: Sample, events: np.ndarray, known: Distribution, unaligned: Predictor) -> bool:

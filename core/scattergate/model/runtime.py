@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 
 from scattergate.errors import InputError
+from scattergate.model.outline import without_parent
 
 # The package excludes these releases too, but an environment can be changed afterwards.
 _RELEASES_WITH_WRONG_FORESTS = ("1.26.", "1.27.")
@@ -38,7 +39,7 @@ def session(onnx: bytes) -> onnxruntime.InferenceSession:
     options.inter_op_num_threads = 1
     options.log_severity_level = 4
     options.add_session_config_entry("session.load_model_format", "ONNX")
-    return onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(without_parent(onnx), options, providers=["CPUExecutionProvider"])
 
 
 def run(onnx: bytes, output: str, events: np.ndarray, factors: np.ndarray | None, block_size: int) -> np.ndarray:

@@ -9,7 +9,19 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from scattergate.labels.level import cofactor
 from scattergate.labels.stain import Stain
-from scattergate.report.figures import BLUE, GREEN, GREY, LIGHT_GREY, MOST_PANELS, ORANGE, SCALE, Plot, panels, short
+from scattergate.report.figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    LIGHT_GREY,
+    MOST_PANELS,
+    ORANGE,
+    SCALE,
+    Plot,
+    panels,
+    short,
+    shown_range,
+)
 from scattergate.report.wording.dropping import short_names
 from scattergate.stats.gated import GatedEvents
 from scattergate.stats.polygons.shape import Polygon
@@ -34,7 +46,7 @@ def dye_against_size(stains: Sequence[Stain], forward_channel: str) -> Iterator[
         level = np.arcsinh(stain.level / width)
         low, high = np.percentile(scaled, [0.1, 99.9])
         dye_range = (min(low, level) - 0.3, max(high, level) + 0.3)
-        ranges = [_shown_range(stain.forward_scatter), dye_range]
+        ranges = [shown_range(stain.forward_scatter), dye_range]
         cloud.hist2d(stain.forward_scatter, scaled, _BINS, range=ranges, cmin=1, cmap=SCALE, norm="log")
         cloud.ticklabel_format(axis="x", scilimits=(-3, 4))
         histogram.hist(
@@ -64,7 +76,7 @@ def outline_and_mistakes(tubes: Sequence[GatedEvents], polygon: Polygon, pair: S
     scatter = np.concatenate([events.scatter for events in tubes])
     is_live = np.concatenate([events.is_live for events in tubes])
     is_kept = np.concatenate([events.is_kept for events in tubes])
-    ranges = [_shown_range(values) for values in scatter.T]
+    ranges = [shown_range(values) for values in scatter.T]
     dots = np.random.default_rng(0).permutation(len(scatter))[:_DOTS]
 
     figure, (by_dye, mistakes) = panels(2, 2, 4.2, shared=True)
@@ -118,11 +130,6 @@ def harm_by_population(effects: Sequence[PopulationEffect]) -> Iterator[Plot]:
         "line is not safe. The change is relative: from 20% to 22% of the parent is 10%."
     )
     yield Plot(figure, caption)
-
-
-def _shown_range(values: np.ndarray) -> tuple[float, float]:
-    low, high = np.percentile(values, [0.2, 99.5])
-    return min(low, 0), max(high, 0) * 1.05 + 1
 
 
 def _draw_dots(ax: Axes, points: np.ndarray, kinds: dict[str, tuple[np.ndarray, str]]) -> None:

@@ -7,12 +7,15 @@ from matplotlib.axes import Axes
 
 from scattergate.extras import installed
 from scattergate.files.channels import plot_pair
-from scattergate.report.figures import BLUE, CLASS_COLOURS, LIGHT_GREY, ORANGE, SCALE, Plot, panels, short
+from scattergate.model.card import StoredParent
+from scattergate.model.shapes import PolygonShape
+from scattergate.report.figures import BLUE, CLASS_COLOURS, LIGHT_GREY, ORANGE, SCALE, Plot, panels, short, shown_range
 from scattergate.report.findings import Cloud
 from scattergate.stats.metrics import Scored, sweep
 from scattergate.stats.simpler_gates import standardised
 
 _CURVE_POINTS = 2_000
+_DENSITY_BINS = 120
 _BOX_EVENTS = 20_000
 # t-SNE takes about a second for this many.
 _MAP_EVENTS = 700
@@ -33,11 +36,29 @@ def scatter_clouds(clouds: Sequence[Cloud], channels: list[str]) -> Iterator[Plo
         ax.set_title(short(cloud.name, 34), fontsize=7, pad=12)
         ax.label_outer()
     pooled = np.concatenate([cloud.events[:, [x, y]] for cloud in clouds])
-    low = np.minimum(np.percentile(pooled, 0.2, axis=0), 0)
-    high = np.percentile(pooled, 99.5, axis=0) * 1.05 + 1
-    axes[0].set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    axes[0].set(xlim=shown_range(pooled[:, 0]), ylim=shown_range(pooled[:, 1]))
     figure.colorbar(axes[0].collections[0], ax=axes, label="P_live", shrink=0.8)
     yield Plot(figure, "Samples from the most live to the least. The gate reads all its channels, not only these two.")
+
+
+def found_gates(parent: StoredParent, events: np.ndarray, channels: list[str]) -> Iterator[Plot]:
+    figure, axes = panels(len(parent.shapes), 2, 3.4)
+    for ax, name, shape in zip(axes, parent.path, parent.shapes, strict=True):
+        assert isinstance(shape, PolygonShape)
+        points = events[:, [channels.index(channel) for channel in shape.channels]].T.astype(float)
+        ranges = [shown_range(values) for values in points]
+        is_inside = shape.holds(points)
+        ax.hist2d(points[0], points[1], _DENSITY_BINS, range=ranges, cmin=1, cmap=SCALE, norm="log")
+        ax.fill(*shape.vertices.T, fill=False, edgecolor=ORANGE)
+        ax.set(xlabel=short(shape.channels[0]), ylabel=short(shape.channels[1]), xlim=ranges[0], ylim=ranges[1])
+        ax.set_title(f"{short(name)}: {is_inside.mean():.0%} of these events")
+        ax.ticklabel_format(scilimits=(-3, 4))
+        events = events[is_inside]
+    caption = (
+        "All samples together. Cells leaves out the debris in the lower left corner, and should keep the dead cells "
+        "above it. Singlets leaves out the doublets on the right. If they do not fit, train with your own gates."
+    )
+    yield Plot(figure, caption)
 
 
 def curves_and_confusion(scored: Scored) -> Iterator[Plot]:

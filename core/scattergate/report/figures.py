@@ -5,6 +5,7 @@ import io
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -47,6 +48,12 @@ def panels(count: int, columns: int, height: float = 2.8, shared: bool = False) 
     for unused in axes[count:]:
         unused.set_visible(False)
     return figure, list(axes[:count])
+
+
+def shown_range(values: np.ndarray) -> tuple[float, float]:
+    """For a linear axis of scatter, without its few largest events."""
+    low, high = np.percentile(values, [0.2, 99.5])
+    return min(low, 0), max(high, 0) * 1.05 + 1
 
 
 def short(name: str, most: int = 30) -> str:

@@ -67,6 +67,7 @@ class Findings:
     """`is_held_out` says that no figure is from a model that saw its sample.
 
     `about_model` is for a report whose verdict is on a run. It stands apart, as its figures are those of training.
+    `all_events` are some from inside and outside the parent, for a plot of gates that were found.
     """
 
     title: str
@@ -76,6 +77,7 @@ class Findings:
     samples: list[ShownSample]
     clouds: list[Cloud]
     is_held_out: bool = False
+    all_events: np.ndarray | None = None
     scored: Scored | None = None
     stains: list[Stain] = field(default_factory=list)
     family_leaders: list[Row] = field(default_factory=list)

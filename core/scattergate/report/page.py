@@ -92,6 +92,11 @@ def _sections(findings: Findings) -> Iterator[_Section]:
     )
     yield _Section("Predicted against measured", held_out, sample_plots.against_truth(samples, target))
     yield _Section("Over the conditions", plots=sample_plots.over_conditions(samples))
+    parent = findings.model.card.parent
+    if parent and parent.was_found and findings.all_events is not None:
+        yield _Section(
+            "The gates that were found", plots=event_plots.found_gates(parent, findings.all_events, channels)
+        )
     forward, _ = plot_pair(channels)
     yield _Section("The stain", plots=dye_plots.dye_against_size(findings.stains, channels[forward]))
     if findings.scored and findings.against_dye:

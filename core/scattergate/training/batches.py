@@ -15,12 +15,16 @@ from scattergate.model.viability import Scope
 
 @dataclass(frozen=True)
 class AlignedBatches:
-    """`settings` are those that the tubes now stand at. `references` names the tubes that aligned their batches."""
+    """`settings` are those that the tubes now stand at. `references` names the tubes that aligned their batches.
+
+    `factors` are what those batches were multiplied by.
+    """
 
     tubes: list[Tube]
     settings: list[Settings]
     scope: Scope
     references: list[str]
+    factors: dict[str, np.ndarray]
 
 
 def align_batches(tubes: list[Tube], channels: list[str]) -> AlignedBatches:
@@ -37,8 +41,10 @@ def align_batches(tubes: list[Tube], channels: list[str]) -> AlignedBatches:
         standards = [next(iter(references.values()))]
     if references and not standards:
         raise InputError("Some batches have a reference, and the others no live control. Mark one in every batch.")
+    factors = _factors(references, standards) if references else {}
     return AlignedBatches(
-        tubes=_aligned(tubes, references, standards) if references else tubes,
+        tubes=_aligned(tubes, factors),
+        factors=factors,
         settings=_distinct_settings(unaligned or standards, channels),
         scope=_scope(tubes, all_aligned=not unaligned),
         references=[tube.name for tube in references.values()],
@@ -54,9 +60,12 @@ def _check_same_settings(tube: Tube, other: Tube, channels: list[str]) -> None:
         )
 
 
-def _aligned(tubes: list[Tube], references: Mapping[str, Tube], standards: Sequence[Tube]) -> list[Tube]:
+def _factors(references: Mapping[str, Tube], standards: Sequence[Tube]) -> dict[str, np.ndarray]:
     target = np.mean([medians(tube.events) for tube in standards], axis=0)
-    factors = {batch: (target / medians(tube.events)).astype(np.float32) for batch, tube in references.items()}
+    return {batch: (target / medians(tube.events)).astype(np.float32) for batch, tube in references.items()}
+
+
+def _aligned(tubes: list[Tube], factors: Mapping[str, np.ndarray]) -> list[Tube]:
     aligned = []
     for tube in tubes:
         if tube.entry.batch in factors:

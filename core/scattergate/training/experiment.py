@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from scattergate.errors import InputError, ScattergateError, listed
 from scattergate.files.entry import Entry
 from scattergate.files.sample import Sample
@@ -12,21 +14,24 @@ from scattergate.labels.source import Labels, LabelSource
 from scattergate.labels.tubes import Tube, draw_tube
 from scattergate.model.card import StoredParent
 from scattergate.model.limits import LIMITS
-from scattergate.model.parent import Parent
+from scattergate.model.parent import AllEvents, Parent
 from scattergate.model.settings import Settings
 from scattergate.model.viability import Scope
 from scattergate.progress import Progress
 from scattergate.training.batches import align_batches
 from scattergate.training.channels import choose_channels, scatter_left_out
 from scattergate.training.empty_detectors import ceilings, check_empty, extra_channel_names
+from scattergate.training.found_parent import found_parent
 from scattergate.training.notes import BatchesAligned, ChannelsLeftOut, CopyLeftOut, SmallSamplesLeftOut, TrainingNote
+from scattergate.training.tuning import FOUND
 
 
 @dataclass(frozen=True)
 class Experiment:
     """Tubes of batches that have a reference are already aligned. `settings` are those that they are aligned to.
 
-    `ceilings` has an entry for each of `channels` that is an empty detector.
+    `ceilings` has an entry for each of `channels` that is an empty detector. `all_events` are some from inside
+    and outside the parent.
     """
 
     tubes: list[Tube]
@@ -37,6 +42,7 @@ class Experiment:
     scope: Scope
     notes: list[TrainingNote]
     ceilings: dict[str, float]
+    all_events: np.ndarray
 
     @property
     def batch_count(self) -> int:
@@ -52,7 +58,7 @@ class _Opened:
 def gather(
     entries: Sequence[Entry],
     wanted_channels: Sequence[str] | None,
-    parent: Parent,
+    given_parent: Parent | None,
     source: LabelSource,
     progress: Progress,
     wanted_extra: Sequence[str] = (),
@@ -68,9 +74,15 @@ def gather(
     channels = scatter_channels + extra
     opened = _without_copies(opened, channels, notes)
 
+    glance = align_batches(_glances(opened, channels), channels)
+    all_events = np.concatenate([tube.events for tube in glance.tubes])
+    parent = given_parent or found_parent(all_events, channels)
+
     in_parent = []
     for item in progress(opened, len(opened), "Reading"):
-        in_parent.append((item.entry, InParent(item.sample, parent(item.sample), item.entry.control == "live")))
+        factors = glance.factors.get(item.entry.batch)
+        own_parent = parent if factors is None else parent.aligned(dict(zip(channels, factors.tolist(), strict=True)))
+        in_parent.append((item.entry, InParent(item.sample, own_parent(item.sample), item.entry.control == "live")))
     labels = None
     if source.is_given:
         labels = source.resolve([events for entry, events in in_parent if entry.stained], channels)
@@ -100,6 +112,28 @@ def gather(
         batches.scope,
         notes,
         ceilings(batches.tubes, channels, extra),
+        all_events,
+    )
+
+
+def _glances(opened: list[_Opened], channels: list[str]) -> list[Tube]:
+    """A few events of each sample, from inside and outside any parent."""
+    tubes = []
+    for item in opened:
+        stride = item.sample.event_count // max(FOUND.events // len(opened), FOUND.least_per_sample) + 1
+        mask = np.zeros(item.sample.event_count, bool)
+        mask[::stride] = True
+        tube = draw_tube(item.entry, InParent(item.sample, mask), AllEvents(), channels, None, len(opened))
+        if len(tube.events):
+            tubes.append(tube)
+    if not tubes:
+        raise _too_few_events([item.sample.name for item in opened])
+    return tubes
+
+
+def _too_few_events(names: Sequence[str]) -> InputError:
+    return InputError(
+        f"{listed(names)}: fewer than {LIMITS.fewest_events} usable events. Check the samples and the parent."
     )
 
 
@@ -155,6 +189,6 @@ def _without_small_tubes(tubes: list[Tube], notes: list[TrainingNote]) -> list[T
         return tubes
     names = tuple(tube.name for tube in small)
     if len(small) == len(tubes) or any(tube.entry.reference for tube in small):
-        raise InputError(f"{listed(names)}: fewer than {fewest} usable events. Check the samples and the parent.")
+        raise _too_few_events(names)
     notes.append(SmallSamplesLeftOut(names, fewest))
     return [tube for tube in tubes if len(tube.events) >= fewest]

@@ -1,21 +1,25 @@
 """From a fitted model to the bytes of its ONNX file."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from scattergate.model.card import Card, Probes, Provenance
+from scattergate.model.carried import CarriedParent
 from scattergate.model.distribution import Distribution
-from scattergate.model.outline import METADATA_KEY
+from scattergate.model.outline import IN_PARENT, METADATA_KEY
 from scattergate.training.distribution import training_distribution
 from scattergate.training.experiment import Experiment
 from scattergate.training.fitted import Fitted
 from scattergate.training.notes import Withheld
+from scattergate.training.parent_graph import emit_parent
 from scattergate.version import VERSION
-from scattergate_onnx import export, first_class, with_metadata
+from scattergate_onnx import Mask, export, first_class, with_metadata
 
 _VERIFIED_EVENTS = 4_000
+_VERIFIED_OUTSIDE = 1_000
 _PROBE_CANDIDATES = 500
 _PROBES = 8
 
@@ -52,11 +56,23 @@ def model_file(estimator: Any, card: Card, experiment: Experiment) -> bytes:
     """Raises `ExportError` unless the graph gives what the estimator gives."""
     events_a_tube = _VERIFIED_EVENTS // len(experiment.tubes) + 1
     events = np.concatenate([tube.events[:events_a_tube] for tube in experiment.tubes])
+    if card.parent and card.parent.shapes:
+        events = np.concatenate([events, experiment.all_events[:: len(experiment.all_events) // _VERIFIED_OUTSIDE + 1]])
     if card.distribution:
         card = msgspec.structs.replace(card, probes=_probes(estimator, card.distribution))
     if card.probes:
         events = np.concatenate([events, card.probes.events])
-    return with_metadata(export(estimator, events, "p_live", "p_class"), METADATA_KEY, card.to_json())
+    graph = export(estimator, events, "p_live", "p_class", _parent_mask(card, events))
+    return with_metadata(graph, METADATA_KEY, card.to_json())
+
+
+def _parent_mask(card: Card, events: np.ndarray) -> Mask | None:
+    """None unless the parent is shapes on channels that the graph is given."""
+    parent = card.parent
+    if parent is None or not parent.shapes or not set(parent.channels) <= set(card.channels):
+        return None
+    emit = partial(emit_parent, parent.shapes, card.channels)
+    return Mask(IN_PARENT, emit, CarriedParent(parent).holds(events, card.channels))
 
 
 def _probes(estimator: Any, known: Distribution) -> Probes:

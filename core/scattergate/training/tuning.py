@@ -96,6 +96,34 @@ class EmptyDetectorTuning:
 
 
 @dataclass(frozen=True)
+class FoundParentTuning:
+    # Of all samples together. Singlets are not sought among fewer cells than the least.
+    events: int = 100_000
+    least_per_sample: int = 1_000
+    fewest_events: int = 100
+    # A few huge events must not decide what a cell's size is.
+    largest_percentile: float = 98
+    # Typical cells lie within this share of that size. This percentile of their side scatter is that of plain cells,
+    # even among granular ones.
+    typical_spread: float = 0.3
+    side_percentile: float = 25
+    # Debris has under this share of those cells' forward scatter, and of their side scatter.
+    debris_forward: float = 0.3
+    debris_side: float = 0.5
+    # Under this share of their forward scatter, it is debris however granular.
+    least_forward: float = 0.08
+    # Pulse lengths are judged in this many bands of size, by the short ones, which doublets do not reach.
+    bands: int = 4
+    length_percentiles: tuple[float, float] = (10, 40)
+    # A doublet is this many times as long as the longer of those, and this many times their gap beyond it.
+    least_stretch: float = 1.45
+    spreads: float = 3.0
+    # The polygons reach this many times the largest value, and this share of that below zero.
+    headroom: float = 2.0
+    below_zero: float = 0.02
+
+
+@dataclass(frozen=True)
 class LandmarkTuning:
     # As many as `apply` reads of a large sample.
     events: int = 10_000
@@ -203,6 +231,7 @@ TWO_STAGE = TwoStageTuning()
 LABELLED = LabelledTuning()
 WORTHS = WorthTuning()
 EMPTY = EmptyDetectorTuning()
+FOUND = FoundParentTuning()
 LANDMARKS = LandmarkTuning()
 VARIATION = VariationTuning()
 PROFILES = ProfileTuning()

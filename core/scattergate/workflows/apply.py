@@ -14,7 +14,8 @@ from scattergate.files.inputs import Inputs, output_stems, read_inputs
 from scattergate.files.output import PathLike, csv_bytes
 from scattergate.files.record import Origin, checksum_of
 from scattergate.interface import Interface, Option
-from scattergate.model.parent import MaskFunction, Parent, as_parent
+from scattergate.model.carried import parent_for
+from scattergate.model.parent import MaskFunction, Parent
 from scattergate.model.predictor import Predictor
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.report.summary import Summary, SummaryRow
@@ -79,7 +80,7 @@ def apply(
     model: Predictor | PathLike,
     inputs: Any,
     *,
-    parent: MaskFunction | None = None,
+    parent: MaskFunction | str | None = None,
     reference: Any = None,
     allow_unfamiliar: bool = False,
     out: PathLike | None = None,
@@ -99,7 +100,7 @@ def apply(
     Args:
         model: A model, or the path of its file.
         inputs: FCS files, folders, sheets, event tables, DataFrames or `flowkit.Sample`s.
-        parent: The population to report on. A model that was trained in one needs it.
+        parent: The population to report on, or "root" for all events. The default is the one that the model carries.
         reference: The run's untreated tube, to align it by. It serves as a live control too.
         allow_unfamiliar: Whether unfamiliar samples get a live percent.
         out: A folder to write summary.csv to. A run that is stopped then goes on where it was when it is repeated.
@@ -117,7 +118,7 @@ def apply(
     if report:
         require("report", str(Option.REPORT))
     predictor = Predictor.of(model)
-    population = as_parent(parent)
+    population = parent_for(predictor, parent)
     samples = read_inputs(inputs)
     predictor = with_reference(predictor, reference, samples, population)
     job = _Job(predictor, samples, population, allow_unfamiliar, EventFiles(bool(fcs), bool(clr)), interface)

@@ -19,7 +19,8 @@ from scattergate.labels.draws import InParent
 from scattergate.labels.source import LABEL_OPTIONS, UNLABELLED, Labels, LabelSource
 from scattergate.labels.tubes import Tube, draw_tube
 from scattergate.model.card import TWO_CLASSES
-from scattergate.model.parent import MaskFunction, as_parent
+from scattergate.model.carried import parent_for
+from scattergate.model.parent import MaskFunction
 from scattergate.model.predictor import Predictor
 from scattergate.model.result import SampleResult, Status
 from scattergate.progress import Progress, cancellable, quiet
@@ -105,7 +106,7 @@ def evaluate(
     model: Predictor | PathLike,
     samples: Any,
     *,
-    parent: MaskFunction | None = None,
+    parent: MaskFunction | str | None = None,
     dye: str | Sequence[str] = (),
     label: str | None = None,
     live: object = None,
@@ -123,7 +124,7 @@ def evaluate(
     Args:
         model: A model, or the path of its file.
         samples: A sheet, FCS files, a folder or an event table.
-        parent: The population to score. If it is a drawn gate, the populations below it are compared too.
+        parent: The population to score, as for `apply`. The populations below a drawn gate are compared too.
         dye: With `label`, `live` and `live_gate`, the labels as for `train`.
         reference: With `allow_unfamiliar`, as for `apply`.
         out: A folder to save the result in. It is checked before the work starts.
@@ -131,12 +132,13 @@ def evaluate(
         progress: With `cancel` and `interface`, as for `apply`.
     """
     source = LabelSource.from_arguments(dye, label, live, live_gate)
-    population = as_parent(parent)
+    predictor = Predictor.of(model)
+    population = parent_for(predictor, parent)
     inputs = read_inputs(samples, strict=True)
     if not source.is_given and all(entry.cfu is None for entry in inputs.entries):
         inputs.entries[0].open()  # A mistyped sheet has no counts either, and this raises the true cause.
         raise InputError(f"There is nothing to score against. Give a sheet with counts, or {LABEL_OPTIONS}.")
-    predictor = with_reference(Predictor.of(model), reference, inputs, population)
+    predictor = with_reference(predictor, reference, inputs, population)
     sources = Sources(inputs, [*predictor.files, *population.files, *source.files])
     if out is not None:
         sources.checked_folder(out, force, _ALWAYS_WRITTEN)

@@ -3,7 +3,8 @@
 from typing import Any, Self
 
 from scattergate.files.output import PathLike
-from scattergate.model.parent import MaskFunction, as_parent
+from scattergate.model.carried import parent_for
+from scattergate.model.parent import MaskFunction
 from scattergate.model.predictor import Predictor
 from scattergate.workflows.apply import ApplyResult, apply
 from scattergate.workflows.run import aligned_by_tube
@@ -21,14 +22,14 @@ class Model(Predictor):
         """
         return apply(self, inputs, **options)
 
-    def aligned_to(self, reference: Any, *, parent: MaskFunction | None = None) -> Self:
+    def aligned_to(self, reference: Any, *, parent: MaskFunction | str | None = None) -> Self:
         """This model for a new run.
 
         Args:
             reference: That run's untreated tube.
-            parent: The population to align by. A model that was trained in one needs it.
+            parent: The population to align by. The default is the model's own.
         """
-        return aligned_by_tube(self, reference, as_parent(parent))
+        return aligned_by_tube(self, reference, parent_for(self, parent))
 
 
 def load(path: PathLike) -> Model:

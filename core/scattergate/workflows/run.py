@@ -11,7 +11,7 @@ from scattergate.files.references import references_by_batch
 from scattergate.files.sample import Sample
 from scattergate.interface import Option
 from scattergate.model.assess import Assessment, assess
-from scattergate.model.parent import AllEvents, Parent
+from scattergate.model.parent import Parent
 from scattergate.model.predictor import Predictor
 from scattergate.model.reasons import CannotRead, SampleReason, UnusableReference
 from scattergate.model.reference import AnyModel, aligned_to
@@ -24,7 +24,7 @@ T = TypeVar("T")
 class Task:
     """One entry with all that is needed to assess it, here or in another process.
 
-    `model` is aligned to the entry's batch. `obstacle` is set if that batch's reference cannot be used.
+    `model` and `parent` are aligned to the entry's batch. `obstacle` is set if that batch's reference cannot be used.
     """
 
     entry: Entry
@@ -44,17 +44,8 @@ class Assessed(Generic[T]):
     product: T | None = None
 
 
-def require_parent(model: Predictor, parent: Parent) -> None:
-    if model.card.parent and isinstance(parent, AllEvents):
-        raise InputError(
-            f"This model was trained inside the parent {model.card.parent}, and reports on that population. Pass "
-            "parent=scattergate_flowkit.stored_parent(model), or parent=scattergate_flowkit.drawn_gate(file, name)."
-        )
-
-
 def aligned_by_tube(model: AnyModel, reference: Any, parent: Parent, scale_values: bool = False) -> AnyModel:
     """The model for the day of a reference that the caller names."""
-    require_parent(model, parent)
     inputs = read_inputs(reference, scale_values=scale_values)
     sample = open_sample(inputs)
     aligned = aligned_to(model, sample, parent, sample.date)
@@ -73,7 +64,6 @@ def with_reference(model: AnyModel, reference: Any, inputs: Inputs, parent: Pare
 
 
 def plan_tasks(model: Predictor, entries: Sequence[Entry], parent: Parent, allow_unfamiliar: bool) -> list[Task]:
-    require_parent(model, parent)
     models: dict[str, Predictor] = {}
     obstacles: dict[str, SampleReason] = {}
     for batch, reference in references_by_batch(entries).items():
@@ -86,7 +76,10 @@ def plan_tasks(model: Predictor, entries: Sequence[Entry], parent: Parent, allow
             obstacles[batch] = UnusableReference(error.template)
     tasks = []
     for entry in entries:
-        tasks.append(Task(entry, models.get(entry.batch, model), parent, allow_unfamiliar, obstacles.get(entry.batch)))
+        aligned = models.get(entry.batch, model)
+        tasks.append(
+            Task(entry, aligned, parent.aligned(aligned.factors), allow_unfamiliar, obstacles.get(entry.batch))
+        )
     return tasks
 
 

@@ -28,7 +28,7 @@ def screen(
     seed: int = 0,
     channels: Sequence[str] | None = None,
     extra_channels: Sequence[str] = (),
-    parent: MaskFunction | None = None,
+    parent: MaskFunction | str | None = None,
     dye: str | Sequence[str] = (),
     label: str | None = None,
     live: object = None,
@@ -63,9 +63,8 @@ def screen(
     filters = Filters(min_accuracy, max_deviation, min_precision, min_recall)
     progress = cancellable(progress, cancel)
     inputs = read_inputs(samples, strict=True)
-    job = TrainingJob(
-        inputs, channels, extra_channels, as_parent(parent), labels, aim, seed, out, force, progress, interface
-    )
+    population = None if parent is None else as_parent(parent)
+    job = TrainingJob(inputs, channels, extra_channels, population, labels, aim, seed, out, force, progress, interface)
     experiment = job.start()
     screened = run_screen(experiment, full_grid, filters, seed, progress)
     return job.finish(_best_exportable(job, experiment, screened, {"full_grid": bool(full_grid), **asdict(filters)}))

@@ -23,7 +23,7 @@ def train(
     seed: int = 0,
     channels: Sequence[str] | None = None,
     extra_channels: Sequence[str] = (),
-    parent: MaskFunction | None = None,
+    parent: MaskFunction | str | None = None,
     dye: str | Sequence[str] = (),
     label: str | None = None,
     live: object = None,
@@ -45,7 +45,8 @@ def train(
         seed: The same seed gives the same model.
         channels: The scatter to read. The default is all that every sample has.
         extra_channels: With labels, detectors that carry no stain, to read as well. It needs an unstained tube.
-        parent: The population to train in: a drawn gate, or a function from a sample to one boolean an event.
+        parent: The population to train in: a drawn gate, a function from a sample to one boolean an event, or
+            "root" for all events. By default, Cells and Singlets are found.
         dye: Labels from a stain, as "CHANNEL" or "CHANNEL>LEVEL". Two give three classes.
         label: Labels from this column of an event table.
         live: The value in that column that marks live events.
@@ -64,9 +65,8 @@ def train(
         raise InputError(f"{Option.EXTRA_CHANNELS} needs a label for each event. Give {LABEL_OPTIONS}.")
     progress = cancellable(progress, cancel)
     inputs = read_inputs(samples, strict=True)
-    job = TrainingJob(
-        inputs, channels, extra_channels, as_parent(parent), labels, aim, seed, out, force, progress, interface
-    )
+    population = None if parent is None else as_parent(parent)
+    job = TrainingJob(inputs, channels, extra_channels, population, labels, aim, seed, out, force, progress, interface)
     experiment = job.start()
     if experiment.labels:
         fitted = train_from_labels(experiment, experiment.labels, aim, seed, progress)

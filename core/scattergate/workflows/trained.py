@@ -95,6 +95,9 @@ class TrainingResult:
         contents = {"gate.onnx": self.model.onnx}
         if self.stage1:
             contents["stage1.onnx"] = self.stage1.onnx
+        parent = self.model.card.parent
+        if parent and parent.was_found:
+            contents["gates.xml"] = parent.gatingml.encode()
         contents["validation.csv"] = csv_bytes(_validation_rows(self.fitted))
         if self.standings:
             contents["leaderboard.csv"] = csv_bytes(tables.leaderboard_rows(self.standings))
@@ -105,12 +108,12 @@ class TrainingResult:
 
 @dataclass(frozen=True)
 class TrainingJob:
-    """The arguments that `train` and `screen` share, as types."""
+    """The arguments that `train` and `screen` share, as types. Without a `parent`, one is found."""
 
     inputs: Inputs
     channels: Sequence[str] | None
     extra_channels: Sequence[str]
-    parent: Parent
+    parent: Parent | None
     labels: LabelSource
     aim: Aim
     seed: int
@@ -156,14 +159,14 @@ class TrainingJob:
         return replace(result, files=to_save.save(self.out, force=self.force))
 
     def _sources(self) -> Sources:
-        return Sources(self.inputs, [*self.parent.files, *self.labels.files])
+        return Sources(self.inputs, [*(self.parent.files if self.parent else ()), *self.labels.files])
 
     def _options(self) -> dict[str, Any]:
         return {
             "seed": int(self.seed),
             "channels": list(self.channels or []),
             "extra_channels": list(self.extra_channels),
-            "parent": self.parent.name,
+            "parent": self.parent.name if self.parent else None,
             **self.labels.options(),
             "precision": self.aim.precision,
             "recall": self.aim.recall,
@@ -249,6 +252,7 @@ def _findings(
         against_dye=compared,
         samples=[_shown(figures) for figures in fitted.held_out],
         clouds=shown_clouds(clouds),
+        all_events=experiment.all_events,
         is_held_out=fitted.validation.held_out is not HeldOut.EVENTS,
         scored=fitted.scored,
         stains=experiment.labels.stains if experiment.labels else [],

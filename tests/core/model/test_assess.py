@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scattergate
-from helpers import events, frame, tube
+from helpers import events, frame, tube, with_card
 from scattergate import InputError
+from scattergate.model.card import StoredParent
 from scattergate.simulate import write_simulated
 from scattergate_flowkit import drawn_gate, stored_parent
 
@@ -78,10 +79,13 @@ def test_a_parent_that_lost_its_cells_is_flagged(singlet_result, tmp_path):
     assert "Lysed cells leave the denominator" in row["note"] and row["viability_percent"] is None
 
 
-def test_a_model_reports_on_its_own_parent_and_insists_on_it(singlet_result, gates, stained):
+def test_a_model_reports_on_its_own_parent_and_insists_on_one_that_it_cannot_run(singlet_result, gates, stained):
     model = singlet_result.model
     singlets = flowkit.parse_gating_xml(str(gates)).gate_sample(flowkit.Sample(stained[0])).get_gate_count("Singlets")
     assert model.apply(stained[0], parent=stored_parent(model))[0]["parent_events"] == singlets
     assert "trained in Cells/Singlets" in model.apply(stained[0], parent=drawn_gate(gates, "Cells"))[0]["note"]
+    assert model.apply(stained[0])[0]["parent_events"] == singlets
+    without_shapes = with_card(model, parent=StoredParent(model.card.parent.path, model.card.parent.gatingml))
+    assert without_shapes.apply(stained[0], parent=stored_parent(without_shapes))[0]["parent_events"] == singlets
     with pytest.raises(InputError, match="Cells/Singlets"):
-        model.apply(stained[0])
+        without_shapes.apply(stained[0])

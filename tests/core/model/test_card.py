@@ -76,13 +76,15 @@ def test_a_model_that_is_not_ours_gets_one_line(cli, model, tmp_path, make, mess
 
 
 @given(st.data(), st.sampled_from([None, -1, "x", [], [[1]], {}, 1e308]))
-def test_damaged_metadata_is_refused_or_harmless(model, data, value):
+def test_damaged_metadata_is_refused_or_harmless(model, singlet_result, data, value):
+    model = singlet_result.model if data.draw(st.booleans()) else model
+
     def damage(card):
         holder = card
-        while isinstance(inner := holder[key := data.draw(st.sampled_from(sorted(holder)))], dict) and data.draw(
-            st.booleans()
-        ):
-            holder = inner
+        key = data.draw(st.sampled_from(sorted(holder)))
+        while isinstance(holder[key], dict) and holder[key] and data.draw(st.booleans()):
+            holder = holder[key]
+            key = data.draw(st.sampled_from(sorted(holder)))
         holder[key] = value
         return card
 

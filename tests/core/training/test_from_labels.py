@@ -25,7 +25,7 @@ def test_viability_corrects_the_bias_of_counting(singlet_result, gates, tmp_path
 
 @pytest.mark.parametrize(("aim", "score"), [("precision", precision_score), ("recall", recall_score)])
 def test_the_threshold_meets_the_aim_on_new_events(aim, score):
-    found = scattergate.train(labelled(count=6000), label="STATE", live="alive", **{aim: 0.97})
+    found = scattergate.train(labelled(count=6000), label="STATE", live="alive", parent="root", **{aim: 0.97})
     new = labelled(count=20_000, seed=1)
     assert score(new.state == "Alive", found.model.predict(new) >= found.model.threshold) == pytest.approx(
         0.97, abs=0.012
@@ -35,7 +35,7 @@ def test_the_threshold_meets_the_aim_on_new_events(aim, score):
 
 @pytest.fixture(scope="module")
 def mostly_live():
-    return scattergate.train(labelled(0.9, 12_000), label="state", live="alive").model
+    return scattergate.train(labelled(0.9, 12_000), label="state", live="alive", parent="root").model
 
 
 def test_probabilities_hold_at_the_real_share_of_dead_cells(mostly_live):

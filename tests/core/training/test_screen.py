@@ -72,7 +72,7 @@ def test_screen_ranks_filters_and_writes_its_winner(cli, tmp_path, monkeypatch):
         screen, "grid", lambda *_: [[FAMILIES[0]], [FAMILIES[5]], [Candidate(Family.NEIGHBOURS, 1)], [FAMILIES[6]]]
     )
     labelled(count=800).to_csv(tmp_path / "e.csv", index=False)
-    limits = ["--min-accuracy", 0.86, "--min-precision", 0.8, "--min-recall", 0.8]
+    limits = ["--parent", "root", "--min-accuracy", 0.86, "--min-precision", 0.8, "--min-recall", 0.8]
     assert cli("screen", tmp_path / "e.csv", "--label", "state", "--live", "Alive", *limits, "--out", tmp_path)[0] == 0
     board, new = pd.read_csv(tmp_path / "leaderboard.csv"), labelled(seed=2)
     assert board.accuracy.is_monotonic_decreasing and {"soft voting", "hard voting"} < set(board.family)
@@ -109,7 +109,7 @@ def test_the_screen_says_how_far_its_winner_can_be_trusted(monkeypatch):
 def test_the_winner_meets_the_real_share_of_dead_cells(candidates, monkeypatch):
     monkeypatch.setattr(screen, "grid", lambda *_: [candidates])
     monkeypatch.setattr(screen, "cores", lambda: 1)
-    model = scattergate.screen(labelled(0.9, 4000), label="state", live="alive").model
+    model = scattergate.screen(labelled(0.9, 4000), label="state", live="alive", parent="root").model
     new = labelled(0.9, 10_000, seed=1)
     is_live = new.state == "Alive"
     assert model.predict(new).mean() == pytest.approx(is_live.mean(), abs=0.03)

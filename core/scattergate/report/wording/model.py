@@ -39,7 +39,9 @@ def describe(model: Predictor, lead: Sequence[str] = ()) -> list[str]:
     lines.append(f"It reads {', '.join(card.channels)}, and calls an event live from P_live {card.threshold:.3g}.")
     if card.empty_detectors:
         lines.append("Those that are not scatter must carry no stain, and are read without compensation.")
-    if card.parent:
+    if card.parent and card.parent.was_found:
+        lines.append(f"It reports on {card.parent}, which training found from scatter. Check them in its report.")
+    elif card.parent:
         lines.append(f"It reports on the parent {card.parent}.")
     else:
         lines.append(NO_PARENT)
@@ -50,6 +52,8 @@ def methods(model: Predictor) -> str:
     """A paragraph for a paper."""
     card = model.card
     population = f"within the population {card.parent}" if card.parent else "among all recorded events"
+    if card.parent and card.parent.was_found:
+        population += ", whose polygons were placed automatically"
     sentences = [
         f"Live cells were gated from {_what_it_reads(card)} with scattergate {card.provenance.version}, {population}.",
         _how_it_was_fitted(card),

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from scattergate.stats.polygons.shape import inside
+from scattergate.model.shapes import inside_polygon
 from scattergate.stats.polygons.tuning import SEARCH
 
 # Keeps the axes apart where one channel is constant, or repeats the other.
@@ -38,7 +38,7 @@ class Plane:
         return type(self)(np.ascontiguousarray(self.points[:, is_kept]), self.gains[is_kept], self.box)
 
     def gain_inside(self, vertices: np.ndarray) -> float:
-        return float(self.gains[inside(vertices, self.points)].sum())
+        return float(self.gains[inside_polygon(vertices, self.points)].sum())
 
     @cached_property
     def _wanted(self) -> np.ndarray:

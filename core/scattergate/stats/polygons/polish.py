@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from scattergate.model.shapes import inside_polygon, passes_on_right
 from scattergate.stats.polygons.plane import Plane
-from scattergate.stats.polygons.shape import has_crossing_edges, inside, passes_on_right
+from scattergate.stats.polygons.shape import has_crossing_edges
 from scattergate.stats.polygons.tuning import SEARCH
 
 
@@ -32,7 +33,7 @@ def _gains_of_moves(
 
 
 def _flips(vertices: np.ndarray, plane: Plane) -> np.ndarray:
-    return np.where(inside(vertices, plane.points), -plane.gains, plane.gains)
+    return np.where(inside_polygon(vertices, plane.points), -plane.gains, plane.gains)
 
 
 def _moved(vertices: np.ndarray, corner: int, places: np.ndarray, plane: Plane) -> np.ndarray:

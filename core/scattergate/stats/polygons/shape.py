@@ -1,8 +1,10 @@
-"""A polygon on two channels, and the geometry of its edges."""
+"""A polygon on two channels."""
 
 from dataclasses import dataclass
 
 import numpy as np
+
+from scattergate.model.shapes import inside_polygon
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,25 +16,7 @@ class Polygon:
 
     def holds(self, events: np.ndarray) -> np.ndarray:
         """For events of [n, channels]."""
-        return inside(self.vertices, np.ascontiguousarray(events[:, self.pair].T))
-
-
-def inside(vertices: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """For points of [2, n]. One is inside if an odd number of edges pass on its right."""
-    is_inside = np.zeros(points.shape[1], bool)
-    for start, end in zip(vertices, np.roll(vertices, 1, axis=0), strict=True):
-        is_inside ^= passes_on_right(start, end[None], points)[0]
-    return is_inside
-
-
-def passes_on_right(start: np.ndarray, ends: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """[ends, points], for the edges from one start to each of several ends."""
-    x, y = points
-    across, up = (ends - start).T[..., None].astype(points.dtype)
-    start_x, start_y = start.astype(points.dtype)
-    is_level_with_edge = (start_y > y) != (ends[:, 1:].astype(points.dtype) > y)
-    is_left_of_line = across * (y - start_y) > up * (x - start_x)
-    return is_level_with_edge & (is_left_of_line == (up > 0))
+        return inside_polygon(self.vertices, np.ascontiguousarray(events[:, self.pair].T))
 
 
 def has_crossing_edges(vertices: np.ndarray) -> bool:
