@@ -14,7 +14,7 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score, roc_auc_score
 
 import scattergate
-from benchmarks import dye_panels, plate_counts
+from benchmarks import dye_panels, first_folder, plate_counts
 from benchmarks.baselines import mlp_16_6
 from benchmarks.data import HOECHST, HOECHST_LEVEL, SCATTER, data, events, sheet
 from scattergate.files.fcs.spillover import compensated
@@ -154,6 +154,9 @@ FIGURES: dict[str, Callable[[], Figures]] = {
     "populations": dye_panels.downstream_populations,
     "sorter": dye_panels.sorter_chains,
     "empty-detectors": dye_panels.empty_detectors,
+    "found-parent": first_folder.found_parents,
+    "aurora-days": first_folder.aurora_days,
+    "other-gains": first_folder.other_gains,
     "portable": portable_form,
     "exports": exported_workspace,
     "screen": screen_ranking,

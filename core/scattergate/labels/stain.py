@@ -15,7 +15,7 @@ from scattergate.labels.draws import Draw, InParent, draws_of, pooled_scatter, p
 from scattergate.labels.level import find_level
 from scattergate.labels.notes import LabelNote, LacksDye, NoLevelAtSetting
 from scattergate.labels.undyed import lacking_dye
-from scattergate.model.settings import Settings, differences_text, grave
+from scattergate.model.settings import Settings, by_settings, differences_text, grave
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,15 +131,8 @@ def _level_of(draws: Sequence[Draw]) -> float | None:
 
 
 def _by_setting(draws: Sequence[Draw], channel: str) -> list[list[Draw]]:
-    groups: list[tuple[Settings, list[Draw]]] = []
-    for draw in draws:
-        settings = Settings.of(draw.source.sample, [channel])
-        alike = [members for known, members in groups if not grave(settings.differences(known))]
-        if alike:
-            alike[0].append(draw)
-        else:
-            groups.append((settings, [draw]))
-    return [members for _, members in groups]
+    draw_of = {draw.source.sample: draw for draw in draws}
+    return [list(map(draw_of.__getitem__, group)) for group in by_settings(list(draw_of), [channel])]
 
 
 def _setting_text(sample: Sample, channel: str) -> str:

@@ -15,13 +15,15 @@ from scattergate.model.parent import Parent, PopulationPath
 # Beyond this, more events change no figure, and the cost of training would grow with them.
 _ALL_EVENTS = 1_500_000
 _FEWEST_PER_SAMPLE = 2_000
+_OUTSIDE_EVENTS = 3_000
 
 
 @dataclass(frozen=True, eq=False)
 class Tube:
     """`events` are finite events of the parent in random order, and `rows` are their places in the sample.
 
-    A tube with labels has the members of its `populations` and `scatter_gates`, as its parent gives them.
+    A tube with labels has the members of its `populations` and `scatter_gates`, as its parent gives them, and
+    a few events from `outside` the parent.
     """
 
     entry: Entry
@@ -30,12 +32,16 @@ class Tube:
     rows: np.ndarray
     events: np.ndarray
     labels: np.ndarray
+    outside: np.ndarray
     populations: Mapping[PopulationPath, np.ndarray | None] = field(default_factory=dict)
     scatter_gates: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         return self.sample.name
+
+    def scaled(self, factors: np.ndarray) -> "Tube":
+        return replace(self, events=self.events * factors, outside=self.outside * factors)
 
     @property
     def stain_percent(self) -> float | None:
@@ -62,10 +68,18 @@ def draw_tube(
     events = sample.take(sample.model_columns(channels), rows)
     order = rng.permutation(np.flatnonzero(np.isfinite(events).all(axis=1)))
     rows = rows[order]
-    tube = Tube(entry, sample, parent_events, rows, events[order], np.full(len(rows), UNLABELLED, np.int8))
+    tube = Tube(
+        entry, sample, parent_events, rows, events[order], np.full(len(rows), UNLABELLED, np.int8), outside=events[:0]
+    )
     if labels and entry.stained:
-        return _labelled(tube, parent, labels)
+        return replace(_labelled(tube, parent, labels), outside=_outside(source, channels))
     return tube
+
+
+def _outside(source: InParent, channels: list[str]) -> np.ndarray:
+    rows = np.flatnonzero(~source.mask)
+    events = source.sample.take(source.sample.model_columns(channels), rows[:: len(rows) // _OUTSIDE_EVENTS + 1])
+    return events[np.isfinite(events).all(axis=1)]
 
 
 def _labelled(tube: Tube, parent: Parent, labels: Labels) -> Tube:

@@ -15,6 +15,7 @@ class Alignment(Struct, frozen=True, omit_defaults=True):
     date:       the day that the reference speaks for. It is empty if unknown, or if a sheet says what its run is.
     sets_gains: whether viability against plate counts needs the factors. The gate always uses them.
     evidence:   the reference's as a live control, for a model of plate counts.
+    by_own_cells: whether the run had no reference, and was aligned by the shape of its own scatter.
     """
 
     reference: str
@@ -24,3 +25,4 @@ class Alignment(Struct, frozen=True, omit_defaults=True):
     date: str = ""
     sets_gains: bool = True
     evidence: Evidence | None = None
+    by_own_cells: bool = False

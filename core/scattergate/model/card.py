@@ -12,6 +12,7 @@ from scattergate.errors import InputError
 from scattergate.model.curve import Curve
 from scattergate.model.distribution import Distribution
 from scattergate.model.landmarks import Landmarks
+from scattergate.model.landscape import Landscape
 from scattergate.model.profiles import Profiles
 from scattergate.model.settings import Settings
 from scattergate.model.shapes import GateShape, PolygonShape
@@ -113,6 +114,7 @@ class Card(Struct, frozen=True, eq=False):
     provenance: Provenance = field(default_factory=Provenance)
     probes: Probes | None = None
     empty_detectors: dict[str, float] = {}
+    landscape: Landscape | None = None
 
     def __post_init__(self) -> None:
         width = len(self.channels)
@@ -124,6 +126,8 @@ class Card(Struct, frozen=True, eq=False):
             raise ValueError("the landmarks read a channel that the model lacks")
         if not set(self.empty_detectors) <= set(self.channels):
             raise ValueError("an empty detector is none of the channels")
+        if self.landscape and not self.landscape.fits_channels(width):
+            raise ValueError("the landscape has the wrong shape")
         if self.probes and not _are_whole_probes(self.probes, width):
             raise ValueError("the probes have the wrong shape")
 

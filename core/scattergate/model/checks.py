@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from functools import cached_property
 
+import numpy as np
+
 from scattergate.files.dates import canonical_date
 from scattergate.files.sample import Sample
 from scattergate.model import reasons
+from scattergate.model.carried import CarriedParent, carried_parent
 from scattergate.model.curve import Curve
 from scattergate.model.evidence import count_evidence, counts_plates, for_plate_counts
 from scattergate.model.limits import LIMITS
@@ -44,6 +47,10 @@ class Case:
         return self.model.alignment.distance if self.model.alignment else 0.0
 
     @property
+    def has_reference(self) -> bool:
+        return self.model.alignment is not None and not self.model.alignment.by_own_cells
+
+    @property
     def scope(self) -> Scope | None:
         return self.card.viability.scope if self.card.viability else None
 
@@ -72,7 +79,7 @@ def no_events(case: Case) -> SampleReason | None:
 
 def other_settings(case: Case) -> SampleReason | None:
     differences = tuple(case.setting_differences)
-    from_reference = case.model.alignment is not None
+    from_reference = case.has_reference
     if grave(differences):
         return reasons.OtherSettings(differences, from_reference)
     if differences:
@@ -89,6 +96,20 @@ def events_not_finite(case: Case) -> SampleReason | None:
 def empty_parent(case: Case) -> SampleReason | None:
     if case.measurement.parent_events == 0:
         return reasons.EmptyParent()
+    return None
+
+
+def parent_left_behind(case: Case) -> SampleReason | None:
+    """Gates from a file stay where they were drawn, and nobody has looked at a run that aligned itself."""
+    own = carried_parent(case.model)
+    if own is None or case.model.alignment is None or case.has_reference or isinstance(case.parent, CarriedParent):
+        return None
+    if case.parent.path != own.path:
+        return None
+    in_own = own(case.sample)
+    missed = float(np.mean(~case.parent(case.sample)[in_own])) if in_own.any() else 0.0
+    if missed > LIMITS.most_missed_by_drawn_parent:
+        return reasons.ParentLeftBehind(missed)
     return None
 
 
@@ -154,7 +175,7 @@ def needs_reference(case: Case) -> SampleReason | None:
 
 def another_day(case: Case) -> SampleReason | None:
     date = case.sample.date
-    if case.scope is not Scope.SAME_RUN or case.model.alignment is not None or not date:
+    if case.scope is not Scope.SAME_RUN or case.has_reference or not date:
         return None
     training_dates = tuple(map(canonical_date, case.card.provenance.dates))
     if training_dates and date not in training_dates:
@@ -185,7 +206,7 @@ def mixture_beyond_curve(case: Case) -> SampleReason | None:
 
 def same_run_interval(case: Case) -> SampleReason | None:
     if case.scope is Scope.SAME_RUN:
-        return reasons.SameRunInterval(case.model.alignment is not None, assumes_day_effect=counts_plates(case.model))
+        return reasons.SameRunInterval(case.has_reference, assumes_day_effect=counts_plates(case.model))
     return None
 
 
@@ -210,9 +231,12 @@ def borrowed_gates(case: Case) -> SampleReason | None:
 
 
 def aligned(case: Case) -> SampleReason | None:
-    if case.model.alignment:
-        return reasons.Aligned(case.model.alignment.reference)
-    return None
+    alignment = case.model.alignment
+    if alignment is None:
+        return None
+    if alignment.by_own_cells:
+        return reasons.AlignedByOwnCells({name: factor for name, factor in case.model.factors.items() if factor != 1})
+    return reasons.Aligned(alignment.reference)
 
 
 def simulated_model(case: Case) -> SampleReason | None:
@@ -227,6 +251,7 @@ RULES: list[Callable[[Case], SampleReason | None]] = [
     other_settings,
     events_not_finite,
     empty_parent,
+    parent_left_behind,
     stain_in_empty_detector,
     unlike_training,
     model_has_no_viability,

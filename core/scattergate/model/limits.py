@@ -21,6 +21,8 @@ class Limits(Struct, frozen=True):
     largest_stain_misfit: float = 5.0
     # No training tube had half this share of its events above an empty detector's ceiling.
     most_above_ceiling: float = 0.06
+    # A gate that was drawn again for new gains differs from the old one, moved, by less than this share of its cells.
+    most_missed_by_drawn_parent: float = 0.1
     # An interval wider than this many points cannot tell a healthy culture from a dying one.
     widest_interval: float = 60.0
     # A tenth of counts lie outside a 90% interval, but few lie this many points outside it.

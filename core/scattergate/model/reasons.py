@@ -53,6 +53,14 @@ class OtherSettings(SampleReason, frozen=True):
     from_reference: bool
 
 
+class CannotAlign(SampleReason, frozen=True):
+    """The run has other gains. If its shape `fits` training, it does so at several places, or as dead cells."""
+
+    effect = Effect.REFUSED
+    differences: tuple[Difference, ...]
+    fits: bool
+
+
 class SlightlyOtherSettings(SampleReason, frozen=True):
     effect = Effect.REMARK
     differences: tuple[Difference, ...]
@@ -186,6 +194,20 @@ class BorrowedGates(SampleReason, frozen=True):
 class Aligned(SampleReason, frozen=True):
     effect = Effect.REMARK
     reference: str
+
+
+class AlignedByOwnCells(SampleReason, frozen=True):
+    """`factors` has the channels that were moved."""
+
+    effect = Effect.REMARK
+    factors: dict[str, float]
+
+
+class ParentLeftBehind(SampleReason, frozen=True):
+    """The parent that was given lacks this share of the cells that the model's own holds, once that is aligned."""
+
+    effect = Effect.UNFAMILIAR
+    share: float
 
 
 class ScatterNotChecked(SampleReason, frozen=True):

@@ -1,5 +1,6 @@
 """Instrument settings that change scatter."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -67,12 +68,36 @@ class Settings(Struct, frozen=True):
         candidates = [self.differences(expected) for expected in known]
         return min(candidates, key=lambda differences: (len(grave(differences)), len(differences)), default=[])
 
+    def log_change(self, channel: str, expected: "Settings") -> float | None:
+        """By how much the channel's voltage and gain differ, in natural logs. None unless both state one of them."""
+        changes = []
+        for levels, usual in (self.voltages, expected.voltages), (self.gains, expected.gains):
+            if channel in levels and channel in usual and usual[channel] > 0:
+                changes.append(abs(math.log(levels[channel] / usual[channel])))
+        return sum(changes) if changes else None
+
+    def is_another_make(self, expected: "Settings") -> bool:
+        return _both_say_and_differ(_without_numbers(self.cytometer), _without_numbers(expected.cytometer))
+
     def _is_another_cytometer(self, expected: "Settings") -> bool:
         if not self.serial or not expected.serial:
             return _both_say_and_differ(self.cytometer, expected.cytometer)
         # $CYT often holds a software version too, so its numbers do not count where a serial number can decide.
         same_make = _without_numbers(self.cytometer) == _without_numbers(expected.cytometer)
         return self.serial != expected.serial or not same_make
+
+
+def by_settings(samples: Sequence[Sample], channels: Sequence[str]) -> list[list[Sample]]:
+    """Groups whose settings for these channels differ by no more than a day's adjustment from their first sample's."""
+    groups: list[tuple[Settings, list[Sample]]] = []
+    for sample in samples:
+        settings = Settings.of(sample, channels)
+        alike = [members for known, members in groups if not grave(settings.differences(known))]
+        if alike:
+            alike[0].append(sample)
+        else:
+            groups.append((settings, [sample]))
+    return [members for _, members in groups]
 
 
 def grave(differences: Sequence[Difference]) -> list[Difference]:

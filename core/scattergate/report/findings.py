@@ -10,12 +10,12 @@ from scattergate.files.output import Row
 from scattergate.labels.stain import Stain
 from scattergate.model.predictor import Predictor
 from scattergate.model.result import Status
+from scattergate.model.spacing import spread_over
 from scattergate.model.viability import Viability
 from scattergate.report.against_dye import AgainstDye
 from scattergate.report.summary import SummaryRow
 from scattergate.stats.metrics import Scored
 from scattergate.stats.populations import PopulationEffect
-from scattergate.stats.spacing import spread_over
 
 MOST_CLOUDS = 8
 CLOUD_EVENTS = 3_000

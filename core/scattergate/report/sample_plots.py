@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 
 from scattergate.files.conditions import amounts, is_time
 from scattergate.files.output import columns_of
+from scattergate.model.spacing import spread_over
 from scattergate.model.viability import Target
 from scattergate.report.figures import BLUE, GREEN, GREY, LIGHT_GREY, MOST_PANELS, ORANGE, PINK, Plot, panels, short
 from scattergate.report.findings import ShownSample
-from scattergate.stats.spacing import spread_over
 
 
 @dataclass(frozen=True)

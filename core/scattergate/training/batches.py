@@ -1,12 +1,13 @@
 """Bringing the batches of an experiment to one set of settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from scattergate.errors import InputError
 from scattergate.files.references import references_by_batch
+from scattergate.files.sample import Sample
 from scattergate.labels.tubes import Tube
 from scattergate.model.distribution import medians
 from scattergate.model.settings import Settings, differences_text, grave
@@ -17,22 +18,26 @@ from scattergate.model.viability import Scope
 class AlignedBatches:
     """`settings` are those that the tubes now stand at. `references` names the tubes that aligned their batches.
 
-    `factors` are what those batches were multiplied by.
+    `factors` are what each aligned sample was multiplied by.
     """
 
     tubes: list[Tube]
     settings: list[Settings]
     scope: Scope
     references: list[str]
-    factors: dict[str, np.ndarray]
+    factors: dict[Sample, np.ndarray]
 
 
-def align_batches(tubes: list[Tube], channels: list[str]) -> AlignedBatches:
-    """Batches with a reference are aligned to the live controls of the others, or else to the first reference."""
+def align_batches(tubes: list[Tube], channels: list[str], own_factors: Mapping[Sample, np.ndarray]) -> AlignedBatches:
+    """Batches with a reference are aligned to the live controls of the others, or else to the first reference.
+
+    `own_factors` has the samples that their own cells align. There are none where any batch has a reference.
+    """
     marked = references_by_batch([tube.entry for tube in tubes])
     references = {tube.entry.batch: tube for tube in tubes if tube.entry is marked.get(tube.entry.batch)}
-    unaligned = [tube for tube in tubes if tube.entry.batch not in references]
-    for tube in tubes:
+    others = [tube for tube in tubes if tube.sample not in own_factors]
+    unaligned = [tube for tube in others if tube.entry.batch not in references]
+    for tube in others:
         _check_same_settings(tube, references.get(tube.entry.batch) or unaligned[0], channels)
 
     if unaligned:
@@ -41,9 +46,9 @@ def align_batches(tubes: list[Tube], channels: list[str]) -> AlignedBatches:
         standards = [next(iter(references.values()))]
     if references and not standards:
         raise InputError("Some batches have a reference, and the others no live control. Mark one in every batch.")
-    factors = _factors(references, standards) if references else {}
+    factors = _factors(tubes, references, standards) if references else dict(own_factors)
     return AlignedBatches(
-        tubes=_aligned(tubes, factors),
+        tubes=[tube.scaled(factors[tube.sample]) if tube.sample in factors else tube for tube in tubes],
         factors=factors,
         settings=_distinct_settings(unaligned or standards, channels),
         scope=_scope(tubes, all_aligned=not unaligned),
@@ -60,19 +65,10 @@ def _check_same_settings(tube: Tube, other: Tube, channels: list[str]) -> None:
         )
 
 
-def _factors(references: Mapping[str, Tube], standards: Sequence[Tube]) -> dict[str, np.ndarray]:
+def _factors(tubes: list[Tube], references: Mapping[str, Tube], standards: Sequence[Tube]) -> dict[Sample, np.ndarray]:
     target = np.mean([medians(tube.events) for tube in standards], axis=0)
-    return {batch: (target / medians(tube.events)).astype(np.float32) for batch, tube in references.items()}
-
-
-def _aligned(tubes: list[Tube], factors: Mapping[str, np.ndarray]) -> list[Tube]:
-    aligned = []
-    for tube in tubes:
-        if tube.entry.batch in factors:
-            aligned.append(replace(tube, events=tube.events * factors[tube.entry.batch]))
-        else:
-            aligned.append(tube)
-    return aligned
+    by_batch = {batch: (target / medians(tube.events)).astype(np.float32) for batch, tube in references.items()}
+    return {tube.sample: by_batch[tube.entry.batch] for tube in tubes if tube.entry.batch in by_batch}
 
 
 def _distinct_settings(tubes: Sequence[Tube], channels: list[str]) -> list[Settings]:

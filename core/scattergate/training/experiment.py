@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scattergate.errors import InputError, ScattergateError, listed
+from scattergate.errors import InputError, listed
 from scattergate.files.entry import Entry
 from scattergate.files.sample import Sample
 from scattergate.interface import Option
@@ -17,12 +17,21 @@ from scattergate.model.limits import LIMITS
 from scattergate.model.parent import AllEvents, Parent
 from scattergate.model.settings import Settings
 from scattergate.model.viability import Scope
-from scattergate.progress import Progress
+from scattergate.progress import Progress, quiet
 from scattergate.training.batches import align_batches
 from scattergate.training.channels import choose_channels, scatter_left_out
 from scattergate.training.empty_detectors import ceilings, check_empty, extra_channel_names
 from scattergate.training.found_parent import found_parent
-from scattergate.training.notes import BatchesAligned, ChannelsLeftOut, CopyLeftOut, SmallSamplesLeftOut, TrainingNote
+from scattergate.training.landscape import landscape_of
+from scattergate.training.notes import (
+    AlignedByOwnCells,
+    BatchesAligned,
+    ChannelsLeftOut,
+    SmallSamplesLeftOut,
+    TrainingNote,
+)
+from scattergate.training.opened import Opened, open_all, without_copies
+from scattergate.training.own_gains import factors_of_others, split_at_main_settings
 from scattergate.training.tuning import FOUND
 
 
@@ -50,9 +59,13 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class _Opened:
-    entry: Entry
-    sample: Sample
+class _Reading:
+    """How samples are to be read. `channels` ends with the `extra` ones. Without a `parent`, one is found."""
+
+    channels: list[str]
+    extra: list[str]
+    parent: Parent | None
+    source: LabelSource
 
 
 def gather(
@@ -64,7 +77,7 @@ def gather(
     wanted_extra: Sequence[str] = (),
 ) -> Experiment:
     notes: list[TrainingNote] = []
-    opened = _open_all(entries)
+    opened = open_all(entries)
     samples = [item.sample for item in opened]
     scatter_channels = choose_channels(samples, wanted_channels)
     left_out = scatter_left_out(samples, scatter_channels)
@@ -72,51 +85,72 @@ def gather(
         notes.append(ChannelsLeftOut(tuple(left_out)))
     extra = extra_channel_names(samples, wanted_extra)
     channels = scatter_channels + extra
-    opened = _without_copies(opened, channels, notes)
+    opened = without_copies(opened, channels, notes)
+    reading = _Reading(channels, extra, given_parent, source)
+    own_factors = _own_factors(opened, reading)
+    if own_factors:
+        notes.append(AlignedByOwnCells(tuple(sample.name for sample in own_factors)))
+    experiment = _read(opened, reading, own_factors, notes, progress)
+    if extra and experiment.labels:
+        # A tube that was only found to lack the dye may have antibodies.
+        said_unstained = [item.sample for item in opened if not item.entry.stained]
+        unstained = [tube for tube in experiment.tubes if tube.sample in said_unstained]
+        check_empty(experiment.tubes, unstained, channels, extra, experiment.labels.channels)
+    return experiment
 
-    glance = align_batches(_glances(opened, channels), channels)
+
+def _own_factors(opened: list[Opened], reading: _Reading) -> dict[Sample, np.ndarray]:
+    """With labels and no references, the samples at other gains than most are aligned by their own cells."""
+    if not reading.source.is_given or any(item.entry.reference for item in opened):
+        return {}
+    main, others = split_at_main_settings(opened, reading.channels)
+    if not others:
+        return {}
+    landscape = landscape_of(_read(main, reading, {}, [], quiet).tubes, reading.channels)
+    return factors_of_others(others, main[0].sample, landscape, reading.channels)
+
+
+def _read(
+    opened: list[Opened],
+    reading: _Reading,
+    own_factors: dict[Sample, np.ndarray],
+    notes: list[TrainingNote],
+    progress: Progress,
+) -> Experiment:
+    channels = reading.channels
+    # A found parent lies where the aligned events do, so a first alignment is made without it.
+    glance = align_batches(_glances(opened, channels), channels, own_factors)
     all_events = np.concatenate([tube.events for tube in glance.tubes])
-    parent = given_parent or found_parent(all_events, channels)
+    parent = reading.parent or found_parent(all_events, channels)
 
     in_parent = []
     for item in progress(opened, len(opened), "Reading"):
-        factors = glance.factors.get(item.entry.batch)
-        own_parent = parent if factors is None else parent.aligned(dict(zip(channels, factors.tolist(), strict=True)))
-        in_parent.append((item.entry, InParent(item.sample, own_parent(item.sample), item.entry.control == "live")))
+        factors = dict(zip(channels, glance.factors.get(item.sample, ()), strict=False))
+        mask = parent.aligned(factors)(item.sample)
+        in_parent.append((item.entry, InParent(item.sample, mask, item.entry.control == "live")))
     labels = None
-    if source.is_given:
-        labels = source.resolve([events for entry, events in in_parent if entry.stained], channels)
-        _check_labels_are_no_input(labels, scatter_channels, samples[0])
+    if reading.source.is_given:
+        labels = reading.source.resolve([events for entry, events in in_parent if entry.stained], channels)
+        _check_labels_are_no_input(labels, [name for name in channels if name not in reading.extra], opened[0].sample)
     tubes = [draw_tube(entry, events, parent, channels, labels, len(opened)) for entry, events in in_parent]
 
-    batches = align_batches(_without_small_tubes(tubes, notes), channels)
+    batches = align_batches(_without_small_tubes(tubes, notes), channels, own_factors)
     if batches.references:
         notes.append(BatchesAligned(tuple(batches.references)))
-    if extra and labels:
-        # A tube that was only found to lack the dye may have antibodies.
-        unstained = [item.sample for item in opened if not item.entry.stained]
-        check_empty(
-            batches.tubes,
-            [tube for tube in batches.tubes if tube.sample in unstained],
-            channels,
-            extra,
-            labels.channels,
-        )
-    stored_parent = parent.stored([tube.sample for tube in batches.tubes])
     return Experiment(
-        batches.tubes,
-        channels,
-        labels,
-        stored_parent,
-        batches.settings,
-        batches.scope,
-        notes,
-        ceilings(batches.tubes, channels, extra),
-        all_events,
+        tubes=batches.tubes,
+        channels=channels,
+        labels=labels,
+        parent=parent.stored([tube.sample for tube in batches.tubes]),
+        settings=batches.settings,
+        scope=batches.scope,
+        notes=notes,
+        ceilings=ceilings(batches.tubes, channels, reading.extra),
+        all_events=all_events,
     )
 
 
-def _glances(opened: list[_Opened], channels: list[str]) -> list[Tube]:
+def _glances(opened: list[Opened], channels: list[str]) -> list[Tube]:
     """A few events of each sample, from inside and outside any parent."""
     tubes = []
     for item in opened:
@@ -135,41 +169,6 @@ def _too_few_events(names: Sequence[str]) -> InputError:
     return InputError(
         f"{listed(names)}: fewer than {LIMITS.fewest_events} usable events. Check the samples and the parent."
     )
-
-
-def _open_all(entries: Sequence[Entry]) -> list[_Opened]:
-    opened = []
-    problems = []
-    for entry in entries:
-        # A row with a control or a count speaks of one sample, not of a whole plate file.
-        means_one_sample = entry.control or entry.cfu is not None or entry.reference
-        try:
-            samples = [entry.open_one()] if means_one_sample else entry.open()
-        except ScattergateError as error:
-            problems.append(error.template)
-            continue
-        opened += [_Opened(entry, sample) for sample in samples]
-    if problems:
-        raise InputError("\n".join(problems))
-    return opened
-
-
-def _without_copies(opened: list[_Opened], channels: list[str], notes: list[TrainingNote]) -> list[_Opened]:
-    """A copy of a file would be held out while its twin trains."""
-    originals: dict[str, _Opened] = {}
-    for item in opened:
-        # Empty samples are not copies of each other, and get a note of their own.
-        key = item.sample.fingerprint(channels) if item.sample.event_count else item.sample.name
-        original = originals.setdefault(key, item)
-        if original is item:
-            continue
-        if {original.entry.control, item.entry.control} == {"live", "dead"}:
-            raise InputError(
-                f"The controls {original.sample.name} and {item.sample.name} hold the same events, so live and dead "
-                "cannot be told apart. One is a copy of the other: check the files."
-            )
-        notes.append(CopyLeftOut(item.sample.name, original.sample.name))
-    return list(originals.values())
 
 
 def _check_labels_are_no_input(labels: Labels, channels: list[str], sample: Sample) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from scattergate.labels.tubes import Tube
 from scattergate.model.landmarks import Landmarks
+from scattergate.model.spacing import spread_over
 from scattergate.model.variation import CONTROLS, ControlOffset, Variation
 from scattergate.model.viability import Scope, Target
-from scattergate.stats.spacing import spread_over
 from scattergate.training.cultures import Culture, ShapeMeter, known_cultures, untreated_share
 from scattergate.training.tuning import LANDMARKS
 from scattergate.training.variation import fit_variation, mean_controls

@@ -13,6 +13,7 @@ from scattergate.model.outline import IN_PARENT, METADATA_KEY
 from scattergate.training.distribution import training_distribution
 from scattergate.training.experiment import Experiment
 from scattergate.training.fitted import Fitted
+from scattergate.training.landscape import landscape_of
 from scattergate.training.notes import Withheld
 from scattergate.training.parent_graph import emit_parent
 from scattergate.version import VERSION
@@ -48,6 +49,7 @@ def card_of(experiment: Experiment, fitted: Fitted, withheld: str, seed: int) ->
         withheld=withheld,
         validation=fitted.validation,
         provenance=provenance,
+        landscape=landscape_of(experiment.tubes, experiment.channels),
         empty_detectors=experiment.ceilings,
     )
 

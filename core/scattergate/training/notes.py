@@ -27,6 +27,10 @@ class BatchesAligned(TrainingNote, frozen=True):
     references: tuple[str, ...]
 
 
+class AlignedByOwnCells(TrainingNote, frozen=True):
+    samples: tuple[str, ...]
+
+
 class CountContradictsControl(TrainingNote, frozen=True):
     sample: str
     control: str

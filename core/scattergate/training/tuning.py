@@ -124,6 +124,23 @@ class FoundParentTuning:
 
 
 @dataclass(frozen=True)
+class LandscapeTuning:
+    events: int = 100_000
+    least_per_tube: int = 1_000
+    fewest_in_class: int = 20
+    # The map spans these percentiles of the cells, and this much more either way, in natural logs.
+    percentiles: tuple[float, float] = (0.5, 99.5)
+    margin: float = 0.4
+    # Finer bins would hold too few cells, and coarser ones would hide a peak.
+    steps: tuple[float, float] = (0.04, 0.15)
+    # A new run may differ in shape by this multiple of the most that one of a few training tubes does, within these.
+    # Other donors differ by up to about a fifth, and most other kinds of cell by a quarter or more.
+    tubes_tried: int = 12
+    gap_multiple: float = 1.3
+    gaps: tuple[float, float] = (0.23, 0.33)
+
+
+@dataclass(frozen=True)
 class LandmarkTuning:
     # As many as `apply` reads of a large sample.
     events: int = 10_000
@@ -232,6 +249,7 @@ LABELLED = LabelledTuning()
 WORTHS = WorthTuning()
 EMPTY = EmptyDetectorTuning()
 FOUND = FoundParentTuning()
+LANDSCAPE = LandscapeTuning()
 LANDMARKS = LandmarkTuning()
 VARIATION = VariationTuning()
 PROFILES = ProfileTuning()

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from scattergate.model.drift import FLOOR, Drift, drifted
+from scattergate.model.spacing import spread_over
 from scattergate.model.variation import CONTROLS, Variation
-from scattergate.stats.spacing import spread_over
 from scattergate.training.cultures import Culture, ShapeMeter
 from scattergate.training.tuning import VARIATION
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from scattergate.model.measure import measure
 from scattergate.model.predictor import Predictor
+from scattergate.model.spacing import spread_over
 from scattergate.report.findings import MOST_CLOUDS, Cloud, Findings, ShownSample, shown_clouds
 from scattergate.report.page import render
 from scattergate.report.wording.model import describe
-from scattergate.stats.spacing import spread_over
 from scattergate.workflows.gating import AppliedSample
 
 

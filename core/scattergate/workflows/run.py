@@ -16,6 +16,7 @@ from scattergate.model.predictor import Predictor
 from scattergate.model.reasons import CannotRead, SampleReason, UnusableReference
 from scattergate.model.reference import AnyModel, aligned_to
 from scattergate.model.result import SampleResult
+from scattergate.workflows.own_gains import by_own_cells
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ T = TypeVar("T")
 class Task:
     """One entry with all that is needed to assess it, here or in another process.
 
-    `model` and `parent` are aligned to the entry's batch. `obstacle` is set if that batch's reference cannot be used.
+    `model` and `parent` are aligned to the entry's batch. `obstacle` is set if that cannot be done.
     """
 
     entry: Entry
@@ -64,22 +65,23 @@ def with_reference(model: AnyModel, reference: Any, inputs: Inputs, parent: Pare
 
 
 def plan_tasks(model: Predictor, entries: Sequence[Entry], parent: Parent, allow_unfamiliar: bool) -> list[Task]:
-    models: dict[str, Predictor] = {}
-    obstacles: dict[str, SampleReason] = {}
+    outcomes_by_batch: dict[str, Predictor | SampleReason] = {}
     for batch, reference in references_by_batch(entries).items():
         try:
             sample = reference.open_one()
             # A batch that the sheet names is one run, even if it went on past midnight.
             date = "" if batch and not reference.batch_from_date else sample.date
-            models[batch] = aligned_to(model, sample, parent, date)
+            outcomes_by_batch[batch] = aligned_to(model, sample, parent, date)
         except InputError as error:
-            obstacles[batch] = UnusableReference(error.template)
+            outcomes_by_batch[batch] = UnusableReference(error.template)
+    outcomes = by_own_cells(model, entries)
     tasks = []
-    for entry in entries:
-        aligned = models.get(entry.batch, model)
-        tasks.append(
-            Task(entry, aligned, parent.aligned(aligned.factors), allow_unfamiliar, obstacles.get(entry.batch))
-        )
+    for place, entry in enumerate(entries):
+        outcome = outcomes_by_batch.get(entry.batch) or outcomes.get(place, model)
+        if isinstance(outcome, SampleReason):
+            tasks.append(Task(entry, model, parent, allow_unfamiliar, obstacle=outcome))
+        else:
+            tasks.append(Task(entry, outcome, parent.aligned(outcome.factors), allow_unfamiliar))
     return tasks
 
 

@@ -1,14 +1,17 @@
 """One case for each reason. Each fails if its rule is taken away, as the last test shows."""
 
+import tempfile
 import warnings
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 import msgspec
 import numpy as np
 import pandas as pd
 import pytest
 
+import scattergate
 from helpers import codes, events, frame, run_sheet, tube, with_card, with_count_curve
 from scattergate.files.inputs import open_sample
 from scattergate.model import checks, reasons, run_checks
@@ -181,6 +184,33 @@ def _(model, folder, gates):
 def _(model, folder, gates):
     table = frame(0.5)
     return with_card(model, empty_detectors={"SSC-W": table["SSC-W"].quantile(0.9)}).apply(table)[0]
+
+
+@cache
+def from_labels():
+    with tempfile.TemporaryDirectory() as folder:
+        return scattergate.train(tube(Path(folder, "a.fcs"), events=8000), dye="FL1-A>2000").model
+
+
+def at_other_gains(folder, share):
+    return tube(folder / "a.fcs", share, seed=3, gains=(0.65, 1.3), keywords={"$P1V": "270", "$P4V": "280"})
+
+
+@case(
+    reasons.AlignedByOwnCells, "ok", ALL_FIGURES, "Aligned by where this run's own cells lie, multiplying FSC-A by 1.5"
+)
+def _(model, folder, gates):
+    return from_labels().apply(at_other_gains(folder, 0.6))[0]
+
+
+@case(reasons.CannotAlign, "refused", NO_FIGURES, "Add a tube with both live and dead cells")
+def _(model, folder, gates):
+    return from_labels().apply(at_other_gains(folder, 0))[0]
+
+
+@case(reasons.ParentLeftBehind, "unfamiliar", NO_FIGURES, "Draw that gate for this run")
+def _(model, folder, gates):
+    return from_labels().apply(at_other_gains(folder, 0.4), parent=drawn_gate(gates, "Singlets"))[0]
 
 
 @case(reasons.UnlikeLabelledCells, "ok", LIVE_ALONE, "like no mixture of the live and dead cells")

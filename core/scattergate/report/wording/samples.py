@@ -30,6 +30,8 @@ def sample_reason(reason: SampleReason) -> str:
                 f"Other settings: {_differences(reason)}. "
                 f"Use the same settings, or align this run by its untreated tube with {Option.REFERENCE}."
             )
+        case reasons.CannotAlign():
+            return _cannot_align(reason)
         case reasons.SlightlyOtherSettings():
             return f"Settings differ: {_differences(reason)}."
         case reasons.EventsNotFinite():
@@ -108,6 +110,16 @@ def sample_reason(reason: SampleReason) -> str:
             )
         case reasons.Aligned():
             return f"Aligned to {reason.reference}."
+        case reasons.AlignedByOwnCells() if not reason.factors:
+            return "The gains differ from training's, but this run's cells lie where they did then."
+        case reasons.AlignedByOwnCells():
+            moves = listed((f"{channel} by {factor:.2f}" for channel, factor in reason.factors.items()), 6)
+            return f"Aligned by where this run's own cells lie, multiplying {moves}."
+        case reasons.ParentLeftBehind():
+            return (
+                f"This run's scatter has moved, and the gate file's parent misses {reason.share:.0%} of its cells. "
+                "Draw that gate for this run, or give no gate file, so that the model's own parent moves with the run."
+            )
         case reasons.ScatterNotChecked():
             return "The model records no training scatter to check the sample against."
         case reasons.SimulatedModel():
@@ -144,6 +156,20 @@ def tally(results: Sequence[SampleResult]) -> str:
 def _differences(reason: reasons.OtherSettings | reasons.SlightlyOtherSettings) -> str:
     origin = "in the reference" if reason.from_reference else "in training"
     return differences_text(reason.differences, origin)
+
+
+def _cannot_align(reason: reasons.CannotAlign) -> str:
+    finding = f"Other settings: {differences_text(reason.differences, 'in training')}."
+    if reason.fits:
+        return (
+            f"{finding} The run cannot be aligned by its own cells, as they form no clear live population. Add a "
+            f"tube with both live and dead cells, or give an untreated one to {Option.REFERENCE}."
+        )
+    return (
+        f"{finding} The run cannot be aligned, as its scatter has another shape than in training at any gain. Check "
+        "that these are the same cells, and that there are some thousands of them. Or stain a tube of this run, and "
+        "train with it."
+    )
 
 
 def _unlike_training(reason: reasons.UnlikeTraining) -> str:

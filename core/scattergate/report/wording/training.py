@@ -15,6 +15,8 @@ def training_note(note: notes.TrainingNote) -> str:
             return f"{listed(note.samples)}: fewer than {note.fewest_events} usable events, so left out of training."
         case notes.BatchesAligned():
             return f"Batches were aligned by their references: {listed(note.references)}."
+        case notes.AlignedByOwnCells():
+            return f"These have other gains, and were aligned by where their own cells lie: {listed(note.samples)}."
         case notes.CountContradictsControl():
             return (
                 f"{note.sample} is a {note.control} control, but its count is {note.cfu_percent:g}%, which "
