@@ -157,6 +157,7 @@ FIGURES: dict[str, Callable[[], Figures]] = {
     "found-parent": first_folder.found_parents,
     "aurora-days": first_folder.aurora_days,
     "other-gains": first_folder.other_gains,
+    "proposals": first_folder.proposals,
     "portable": portable_form,
     "exports": exported_workspace,
     "screen": screen_ranking,

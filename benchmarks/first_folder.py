@@ -119,3 +119,30 @@ def other_gains(draws: int = 4) -> Figures:
             "dead_most_live": round(float(dead_live.max()), 1),
         }
     return found
+
+
+def proposals() -> Figures:
+    """Scored by the dye, which the proposal never sees, among each set's events above its debris floor."""
+    found = {}
+    for name in MAMMALIAN:
+        of = _panel(name)
+        model = scattergate.propose(of.stained.file.tolist()).model
+        parts = []
+        for sample in map(open_sample, of.stained.file):
+            events = {
+                "in_parent": stored_parent(model)(sample),
+                "called_live": model.predict(sample) >= model.threshold,
+            }
+            parts.append(pd.DataFrame(events)[of.parent(sample)].assign(live=of.is_live(sample)))
+        events = pd.concat(parts)
+        whole_gate = (events.in_parent & events.called_live).groupby(events.live).mean()
+        in_parent = events[events.in_parent].groupby("live").called_live.mean()
+        found[name] = {
+            "live_kept": 100 * whole_gate[True],
+            "dead_removed": 100 - 100 * whole_gate[False],
+            "live_kept_of_parent": 100 * in_parent[True],
+            "dead_removed_of_parent": 100 - 100 * in_parent[False],
+        }
+    table = pd.DataFrame(found).T
+    table.loc["median"] = table.median()
+    return table.round(1).to_dict("index")

@@ -37,6 +37,14 @@ model = joblib.load(sys.argv[1])
 for path in sorted(pathlib.Path(sys.argv[2]).glob("*.fcs")):
     print(path.name, model.predict(flowkit.Sample(path).get_events("raw", col_order={SCATTER})).mean())
 """
+_PARENT_SCRIPT = f"""
+import sys, pathlib, flowkit, joblib
+model, gates = joblib.load(sys.argv[1]), flowkit.parse_gating_xml(sys.argv[3])
+for path in sorted(pathlib.Path(sys.argv[2]).glob("*.fcs")):
+    sample = flowkit.Sample(path)
+    in_parent = gates.gate_sample(sample).get_gate_membership("Singlets")
+    print(path.name, model.predict(sample.get_events("raw", col_order={SCATTER})[in_parent]).mean())
+"""
 _EXPORT_SCRIPT = """
 import sys, flowkit, scattergate
 sample = flowkit.Sample(sys.argv[2])
@@ -67,7 +75,7 @@ def training(folder: Path) -> Iterator[str]:
 def gating(folder: Path) -> Iterator[str]:
     experiment = _experiment(simulate_experiment(folder / "simulated"), LabelSource())
     network = fit_two_stage(experiment.tubes, experiment.channels, 0).network
-    path = scattergate.train(folder / "simulated" / "samples.csv").save(folder / "model")[0]
+    path = scattergate.train(folder / "simulated" / "samples.csv", parent="root").save(folder / "model")[0]
     model, large = scattergate.load(path), wide_file(folder / "large.fcs", 1_000_000)
     scatter = events(large)
     mlp = mlp_16_6(scatter[:5000], events(large, ["FL1-A"])[:5000, 0] < DYE_LEVEL)
@@ -97,6 +105,13 @@ def gating(folder: Path) -> Iterator[str]:
         "`apply`, 96 files of 50,000 events, against a FlowKit script",
         *side_by_side(process(*apply, files), script, 5),
         5,
+    )
+    found = folder / "found"
+    scattergate.train(folder / "simulated" / "samples.csv", out=found)
+    in_parent = process(*SCATTERGATE, "apply", found / "gate.onnx", files, "--out", folder / "out", "--force")
+    script = process(sys.executable, "-c", _PARENT_SCRIPT, folder / "mlp.joblib", files, found / "gates.xml")
+    yield ratio_line(
+        "The same inside Cells and Singlets, which the script reads too", *side_by_side(in_parent, script, 5), 6
     )
     small, importing = (
         process(*apply, wide_file(folder / "small.fcs", 10_000)),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import accuracy, dye_panels, plate_counts
+from benchmarks import accuracy, dye_panels, first_folder, plate_counts
 
 pytestmark = pytest.mark.slow
 
@@ -95,3 +95,23 @@ def test_the_portable_form_agrees_on_real_events(data):
             and found[f"{name}_polygons"] <= 24
             and found[f"{name}_largest_shift"] <= 2
         )
+
+
+def test_the_found_parent_keeps_dead_and_live_cells(data):
+    found = first_folder.found_parents()
+    assert all(min(found[name]["dead"], found[name]["live"]) >= 85 for name in first_folder.MAMMALIAN)
+    assert all(found[name]["most_of_killed_lost"] < 15 for name in ("yeast-glabrata", "yeast-cerevisiae"))
+
+
+def test_a_model_of_one_day_gates_the_others_at_their_own_gains(data):
+    assert all(gated >= 22 for gated, _ in first_folder.aurora_days().values())
+
+
+def test_live_percent_holds_at_other_gains(data):
+    for figures in first_folder.other_gains(draws=1).values():
+        assert figures["within_3"] == figures["tubes"] and figures["dead_over_30"] == 0
+
+
+def test_proposals_against_the_dye(data):
+    medians = first_folder.proposals()["median"]
+    assert medians["live_kept"] >= 80 and medians["dead_removed"] >= 85

@@ -16,6 +16,7 @@ from scattergate_flowkit import add_gate, load_gatingml
 
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.slow
+STORED = Path(__file__).parent / "stored"
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
@@ -48,7 +49,7 @@ def wheel(tmp_path_factory):
 
 
 def test_the_base_install_applies_and_names_the_extra_for_the_rest(
-    environment, wheel, run, singlet_model, sheet, tmp_path
+    environment, wheel, run, singlet_model, sheet, stained, tmp_path
 ):
     python = environment(wheel)
     command = python.with_name("scattergate")
@@ -56,10 +57,13 @@ def test_the_base_install_applies_and_names_the_extra_for_the_rest(
     assert call(python, "-c", absent) == "False\n"
     call(command, "apply", run / "gate.onnx", sheet, "--fcs", "--clr", "--out", tmp_path, cwd=tmp_path)
     assert {row["status"] for row in read_csv(tmp_path / "summary.csv")} == {"ok"}
+    call(command, "apply", singlet_model, stained[0], "--out", tmp_path / "in-parent")
+    (row,) = read_csv(tmp_path / "in-parent" / "summary.csv")
+    assert row["status"] == "ok" and int(row["parent_events"]) < 0.9 * int(row["events"])
     assert "plate count" in call(command, "inspect", run / "gate.onnx")
     for extra, arguments in {
         "train": ["train", sheet],
-        "flowkit": ["apply", singlet_model, sheet],
+        "flowkit": ["apply", STORED / "format-1" / "simulated-gate.onnx", sheet],
         "report": ["apply", run / "gate.onnx", sheet, "--report"],
         "dask": ["apply", run / "gate.onnx", sheet, "--scheduler", "127.0.0.1:1"],
         "all": ["demo"],

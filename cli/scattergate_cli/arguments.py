@@ -20,6 +20,7 @@ def parser() -> ArgumentParser:
 
     _demo(command("demo", "simulate an experiment, train on it, and gate it in FlowKit"))
     _train(command("train", "learn a gate from controls and plate counts, or from labelled events"))
+    _propose(command("propose", "propose a gate for animal cells that had no dye and no controls"))
     _apply(command("apply", "give each sample its live percent and viability"))
     _evaluate(command("evaluate", "score a model against a stain and plate counts"))
     _screen(command("screen", "compare model families by cross-validation, and keep the best"))
@@ -35,12 +36,16 @@ def _demo(command: ArgumentParser) -> None:
     _force_option(command)
 
 
-def _train(command: ArgumentParser) -> None:
+def _propose(command: ArgumentParser) -> None:
     _sample_options(command)
     _parent_options(command)
-    _label_options(command)
     command.add_argument("--seed", type=_seed, default=0, metavar="N", help="the same seed gives the same model")
     command.add_argument("--channels", nargs="+", metavar="NAME", help="default: the scatter that all samples have")
+
+
+def _train(command: ArgumentParser) -> None:
+    _propose(command)
+    _label_options(command)
     command.add_argument(
         "--extra-channels", nargs="+", metavar="NAME", help="also read these detectors, which carry no stain"
     )

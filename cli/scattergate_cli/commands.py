@@ -25,6 +25,20 @@ def train(arguments: Namespace) -> int:
     return 0
 
 
+def propose(arguments: Namespace) -> int:
+    parent, _ = _gates(arguments.gates, arguments.parent, None, None)
+    result = scattergate.propose(
+        _inputs(arguments, strict=True),
+        seed=arguments.seed,
+        channels=_channel_names(arguments.channels),
+        parent=parent,
+        **_workflow_options(arguments),
+    )
+    say(*result.findings.verdict, *result.notes)
+    terminal.wrote(result.files, arguments.out)
+    return 0
+
+
 def screen(arguments: Namespace) -> int:
     result = scattergate.screen(
         full_grid=arguments.full_grid,
@@ -130,6 +144,7 @@ def inspect(arguments: Namespace) -> int:
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "train": train,
+    "propose": propose,
     "screen": screen,
     "apply": apply,
     "evaluate": evaluate,

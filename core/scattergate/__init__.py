@@ -15,6 +15,7 @@ from scattergate.workflows.model import Model, load
 
 if TYPE_CHECKING:
     from scattergate.workflows.evaluate import evaluate
+    from scattergate.workflows.propose import propose
     from scattergate.workflows.screen import screen
     from scattergate.workflows.train import train
 
@@ -32,6 +33,7 @@ __all__ = [
     "apply",
     "evaluate",
     "load",
+    "propose",
     "read_inputs",
     "screen",
     "train",
@@ -39,7 +41,7 @@ __all__ = [
 ]
 
 # These bring plotting or torch with them, so they load on first use.
-_EXTRA_OF_WORKFLOW = {"evaluate": "report", "screen": "train", "train": "train"}
+_EXTRA_OF_WORKFLOW = {"evaluate": "report", "propose": "train", "screen": "train", "train": "train"}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,7 +10,7 @@ from scattergate.report.summary import SummaryRow
 from scattergate_flowkit.hierarchy.gating import gates_on
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.tree import ROOT, Tree
-from scattergate_flowkit.reasons import BooleanGatesAffected, GatesOnDye, OtherParent, SampleCheck
+from scattergate_flowkit.reasons import BooleanGatesAffected, GateIsProposal, GatesOnDye, OtherParent, SampleCheck
 
 
 def with_status(rows: Iterable[SummaryRow], *statuses: Status) -> tuple[SampleCheck, ...]:
@@ -32,6 +32,8 @@ def cautions(model: Predictor, before: Tree, plan: Insertion) -> list[Reason]:
         plan: Where the gate goes.
     """
     reasons: list[Reason] = []
+    if model.card.provenance.is_proposal:
+        reasons.append(GateIsProposal())
     trained_in = (*ROOT, *training_parent(model))
     if plan.parent != trained_in:
         reasons.append(OtherParent(trained_in, plan.parent))

@@ -53,6 +53,8 @@ def plot_gate(target: Any, sample_id: str, name: str = "Live", x: str | None = N
     in_parent = masks[path[:-1]]
     in_gate = masks[path]
     title = f"{sample_id}: {name} holds {in_gate.sum():,} of {in_parent.sum():,} events in {path[-2]}"
+    if gate.remark:
+        title += f"\n{gate.remark}"
     plot = figure(title=title, x_axis_label=axes[0], y_axis_label=axes[1], width=720, height=560)
 
     shown = slice(None, None, sample.event_count // _MOST_EVENTS + 1)

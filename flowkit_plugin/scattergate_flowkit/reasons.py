@@ -129,6 +129,10 @@ class OtherParent(Reason, frozen=True):
     parent: Path
 
 
+class GateIsProposal(Reason, frozen=True):
+    """No stain has checked the model."""
+
+
 class BooleanGatesAffected(Reason, frozen=True):
     """They stay in place, and refer to gates that move."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from scattergate.errors import listed
+from scattergate.model.card import PROPOSAL
 from scattergate.model.reasons import SampleReason, UnlikeTraining
 from scattergate.model.result import SampleResult
 from scattergate.reason import Reason
@@ -73,6 +74,8 @@ def worded(reason: Reason) -> str:
                 f"The model was trained in {trained_in}, but its parent here is {path_text(reason.parent)}. "
                 "Its validation does not hold for another population."
             )
+        case reasons.GateIsProposal():
+            return PROPOSAL
         case reasons.BooleanGatesAffected():
             return f"Boolean gates that refer to moved gates may change their counts: {_paths(reason.gates)}."
         case reasons.GatesOnDye():

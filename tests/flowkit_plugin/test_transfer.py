@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 def test_samples_that_fail_are_listed_and_the_rest_are_exported(cli, singlet_model, gates, tmp_path):
     tube(tmp_path / "in" / "good.fcs")
-    tube(tmp_path / "in" / "other.fcs", keywords={"$P1V": "100"})
+    tube(tmp_path / "in" / "other.fcs", keywords={"$CYT": "Other optics"})
     tube(tmp_path / "in" / "Compensation Controls_PE.fcs")
     out = tmp_path / "out"
     options = ["--parent", "Singlets", "--adopt-children", "--out", out]

@@ -10,7 +10,7 @@ from scattergate.files.output import percent
 from scattergate.files.sample import Sample
 from scattergate.labels.draws import InParent
 from scattergate.labels.source import UNLABELLED, Labels
-from scattergate.model.parent import Parent, PopulationPath
+from scattergate.model.parent import AllEvents, Parent, PopulationPath
 
 # Beyond this, more events change no figure, and the cost of training would grow with them.
 _ALL_EVENTS = 1_500_000
@@ -22,8 +22,8 @@ _OUTSIDE_EVENTS = 3_000
 class Tube:
     """`events` are finite events of the parent in random order, and `rows` are their places in the sample.
 
-    A tube with labels has the members of its `populations` and `scatter_gates`, as its parent gives them, and
-    a few events from `outside` the parent.
+    `outside` are a few events from outside the parent. A tube with labels has the members of its `populations` and
+    `scatter_gates`, as its parent gives them.
     """
 
     entry: Entry
@@ -68,11 +68,10 @@ def draw_tube(
     events = sample.take(sample.model_columns(channels), rows)
     order = rng.permutation(np.flatnonzero(np.isfinite(events).all(axis=1)))
     rows = rows[order]
-    tube = Tube(
-        entry, sample, parent_events, rows, events[order], np.full(len(rows), UNLABELLED, np.int8), outside=events[:0]
-    )
+    outside = events[:0] if isinstance(parent, AllEvents) else _outside(source, channels)
+    tube = Tube(entry, sample, parent_events, rows, events[order], np.full(len(rows), UNLABELLED, np.int8), outside)
     if labels and entry.stained:
-        return replace(_labelled(tube, parent, labels), outside=_outside(source, channels))
+        return _labelled(tube, parent, labels)
     return tube
 
 

@@ -33,7 +33,7 @@ def annotated_copy(model: Predictor, sample: Sample) -> AnnotatedCopy:
     def compute(block: np.ndarray) -> np.ndarray:
         return _derived_values(model, sample.decode(block, columns))
 
-    return AnnotatedCopy(sample, Derived(_derived_names(model), compute, model.threshold))
+    return AnnotatedCopy(sample, Derived(_derived_names(model), compute, model.threshold, model.card.provenance.remark))
 
 
 def _class_names(model: Predictor) -> list[str]:

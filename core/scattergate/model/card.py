@@ -23,6 +23,8 @@ MAX_POPULATIONS = 400
 MAX_PROBES = 100
 MAX_SHAPES = 50
 TWO_CLASSES = ("live", "dead")
+PROPOSAL = "This gate is a proposal that no stain has checked."
+"""Every output of such a model says so in these words, its stored files too."""
 
 
 class StoredParent(Struct, frozen=True, eq=False):
@@ -59,6 +61,7 @@ class Method(StrEnum):
     STAGE_1 = "stage 1"
     LABELS = "labels"
     SCREEN = "screen"
+    PROPOSAL = "proposal"
 
 
 class Provenance(Struct, frozen=True):
@@ -85,6 +88,15 @@ class Provenance(Struct, frozen=True):
             return Method(name)
         except ValueError:
             return None
+
+    @property
+    def is_proposal(self) -> bool:
+        return self.known_method is Method.PROPOSAL
+
+    @property
+    def remark(self) -> str:
+        """What every file that is made from the model must say."""
+        return PROPOSAL if self.is_proposal else ""
 
     @property
     def winner(self) -> str:

@@ -71,6 +71,12 @@ def setting_differences(model: Predictor, sample: Sample) -> list[Difference]:
     return Settings.of(sample, model.channels).differences_from_nearest(known)
 
 
+def proposal(case: Case) -> SampleReason | None:
+    if case.card.provenance.is_proposal:
+        return reasons.Proposal()
+    return None
+
+
 def no_events(case: Case) -> SampleReason | None:
     if case.sample.event_count == 0:
         return reasons.NoEvents(case.sample.name)
@@ -247,6 +253,7 @@ def simulated_model(case: Case) -> SampleReason | None:
 
 # They run in this order, and none runs after one that leaves the sample without figures.
 RULES: list[Callable[[Case], SampleReason | None]] = [
+    proposal,
     no_events,
     other_settings,
     events_not_finite,

@@ -214,5 +214,9 @@ class ScatterNotChecked(SampleReason, frozen=True):
     effect = Effect.REMARK
 
 
+class Proposal(SampleReason, frozen=True):
+    effect = Effect.REMARK
+
+
 class SimulatedModel(SampleReason, frozen=True):
     effect = Effect.REMARK

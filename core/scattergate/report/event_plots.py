@@ -9,7 +9,18 @@ from scattergate.extras import installed
 from scattergate.files.channels import plot_pair
 from scattergate.model.card import StoredParent
 from scattergate.model.shapes import PolygonShape
-from scattergate.report.figures import BLUE, CLASS_COLOURS, LIGHT_GREY, ORANGE, SCALE, Plot, panels, short, shown_range
+from scattergate.report.figures import (
+    BLUE,
+    CLASS_COLOURS,
+    LIGHT_GREY,
+    MOST_PANELS,
+    ORANGE,
+    SCALE,
+    Plot,
+    panels,
+    short,
+    shown_range,
+)
 from scattergate.report.findings import Cloud
 from scattergate.stats.metrics import Scored, sweep
 from scattergate.stats.simpler_gates import standardised
@@ -22,8 +33,11 @@ _MAP_EVENTS = 700
 
 
 def scatter_clouds(clouds: Sequence[Cloud], channels: list[str]) -> Iterator[Plot]:
-    if not clouds:
-        return
+    for start in range(0, len(clouds), MOST_PANELS):
+        yield _some_clouds(clouds[start : start + MOST_PANELS], channels)
+
+
+def _some_clouds(clouds: Sequence[Cloud], channels: list[str]) -> Plot:
     x, y = plot_pair(channels)
     height = 2.2 if len(clouds) > 2 else 3.2
     figure, axes = panels(len(clouds), 4, height, shared=True)
@@ -38,7 +52,7 @@ def scatter_clouds(clouds: Sequence[Cloud], channels: list[str]) -> Iterator[Plo
     pooled = np.concatenate([cloud.events[:, [x, y]] for cloud in clouds])
     axes[0].set(xlim=shown_range(pooled[:, 0]), ylim=shown_range(pooled[:, 1]))
     figure.colorbar(axes[0].collections[0], ax=axes, label="P_live", shrink=0.8)
-    yield Plot(figure, "Samples from the most live to the least. The gate reads all its channels, not only these two.")
+    return Plot(figure, "Cells that the gate keeps are yellow. It reads all its channels, not only these two.")
 
 
 def found_gates(parent: StoredParent, events: np.ndarray, channels: list[str]) -> Iterator[Plot]:

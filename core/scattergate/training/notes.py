@@ -103,5 +103,9 @@ class ClassesTooAlike(Withheld, frozen=True):
     pass
 
 
+class OnlyAProposal(Withheld, frozen=True):
+    pass
+
+
 class Stage1Only(Withheld, frozen=True):
     pass

@@ -1,4 +1,4 @@
-"""What train and screen share: their arguments, and the result that they give."""
+"""What train, screen and propose share: their arguments, and the result that they give."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from scattergate.files.output import PathLike, Row, csv_bytes
 from scattergate.files.record import Origin
 from scattergate.interface import Interface
 from scattergate.labels.source import UNLABELLED, LabelSource
-from scattergate.model.card import Card, Method
+from scattergate.model.card import PROPOSAL, Card, Method
 from scattergate.model.parent import Parent
 from scattergate.model.validation import HeldOut, Validation
 from scattergate.progress import Progress
@@ -40,6 +40,8 @@ from scattergate.workflows.model import Model
 from scattergate.workflows.saving import Sources, save_run
 
 _ALWAYS_WRITTEN = ("gate.onnx", "validation.csv", "report.html")
+_COMMANDS = {Method.SCREEN: "screen", Method.PROPOSAL: "propose"}
+_TITLES = {Method.SCREEN: "Screen", Method.PROPOSAL: "Proposal"}
 _FIGURES = ("cfu_percent", "stage1_percent", "live_percent", "viability_percent", "viability_low", "viability_high")
 
 
@@ -60,7 +62,7 @@ class TrainingResult:
 
     @property
     def validation(self) -> pd.DataFrame:
-        """validation.csv: each sample's figures from a model that did not see it."""
+        """validation.csv: each sample's figures from a model that did not see it. A proposal holds nothing out."""
         return pd.DataFrame(_validation_rows(self.fitted)).astype(dict.fromkeys(_FIGURES, float))
 
     @property
@@ -108,7 +110,7 @@ class TrainingResult:
 
 @dataclass(frozen=True)
 class TrainingJob:
-    """The arguments that `train` and `screen` share, as types. Without a `parent`, one is found."""
+    """The arguments that these workflows share, as types. Without a `parent`, one is found."""
 
     inputs: Inputs
     channels: Sequence[str] | None
@@ -147,7 +149,7 @@ class TrainingJob:
             notes += map(label_note, experiment.labels.notes)
         notes += [training_note(note) for note in (*experiment.notes, *fitted.notes)]
         findings = _findings(model, experiment, fitted, standings, notes)
-        command = "screen" if fitted.method is Method.SCREEN else "train"
+        command = _COMMANDS.get(fitted.method, "train")
         origin = self._sources().origin(command, self._options() | (more_options or {}))
         return TrainingResult(model, stage1, fitted, standings, findings, origin)
 
@@ -200,6 +202,8 @@ def _validation_rows(fitted: Fitted) -> list[Row]:
         if fitted.scored:
             row["stain_percent"] = figures.stain_percent
             row["held_out"] = _held_out_cell(figures, fitted)
+        if fitted.method is Method.PROPOSAL:
+            row["note"] = PROPOSAL
         row["control"] = entry.control
         rows.append(sheet.added_to(row, entry))
     return rows
@@ -243,17 +247,18 @@ def _findings(
         events = tube.events[:CLOUD_EVENTS]
         clouds.append(Cloud(tube.name, events, model.predict(events)))
     compared = _against_dye(experiment, fitted)
+    is_proposal = fitted.method is Method.PROPOSAL
     lead = compared.verdict if compared else []
     return Findings(
-        title="Screen" if fitted.method is Method.SCREEN else "Training",
+        title=_TITLES.get(fitted.method, "Training"),
         model=model,
         verdict=describe(model, lead),
         notes=notes + populations_not_reproduced(compared.effects if compared else []),
         against_dye=compared,
         samples=[_shown(figures) for figures in fitted.held_out],
-        clouds=shown_clouds(clouds),
+        clouds=clouds if is_proposal else shown_clouds(clouds),
         all_events=experiment.all_events,
-        is_held_out=fitted.validation.held_out is not HeldOut.EVENTS,
+        is_held_out=fitted.validation.held_out is not HeldOut.EVENTS and not is_proposal,
         scored=fitted.scored,
         stains=experiment.labels.stains if experiment.labels else [],
         family_leaders=tables.family_leader_rows(standings),

@@ -100,7 +100,7 @@ class NodeWriter:
         """
         gate = _without_lone_operand(path, tree)
         tag = f"{gate.type.title()}Node" if isinstance(gate, gates.BooleanGate) else "Population"
-        remark = tree.remarks.get(path, "")
+        remark = gate.remark if isinstance(gate, ScatterGate) else tree.remarks.get(path, "")
         node = child(holder, tag, name=path[-1], annotation=remark, owningGroup="", expanded="1", sortPriority="10")
         _add_graph(node, plot.channels)
         if isinstance(gate, gates.BooleanGate):

@@ -95,9 +95,11 @@ class Writer:
             self._add_outside_of(path, standard.gate, standard.remark)
             return
         element = self._add_element(shape_tag(path, standard.gate), self._ids[path], path[:-1])
-        info = add_info(element, name=path[-1], remark=standard.remark)
         if isinstance(gate, ScatterGate):
+            info = add_info(element, name=path[-1], remark=gate.remark or None)
             embed_model(info, gate)
+        else:
+            info = add_info(element, name=path[-1], remark=standard.remark or self._tree.remarks.get(path))
         self._shapes.write(element, info, path, standard.gate)
 
     def _add_outside_of(self, path: GatePath, shape: Gate, remark: str | None) -> None:

@@ -45,6 +45,11 @@ class ScatterGate(Gate):
     def __repr__(self) -> str:
         return f"ScatterGate({self.gate_name}, {self.cell_class}, threshold: {self.model.threshold:g})"
 
+    @property
+    def remark(self) -> str:
+        """What every export of the gate must say."""
+        return self.model.card.provenance.remark
+
     def members(self, events: np.ndarray) -> np.ndarray:
         """Whether each event is in the gate.
 

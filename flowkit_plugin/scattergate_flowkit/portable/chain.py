@@ -59,7 +59,9 @@ class Chain(GateCopy):
         for name, link in zip(plan.path[len(plan.parent) :], self.links, strict=True):
             dimensions = [flowkit.Dimension(channels[position]) for position in link.pair]
             drawn.append(gates.PolygonGate(name, dimensions, link.vertices))
-        return replace(plan.apply(tree, *drawn), remarks={**tree.remarks, plan.path: f"Chain of {self}"})
+        return replace(
+            plan.apply(tree, *drawn), remarks={**tree.remarks, plan.path: f"Chain of {self} {gate.remark}".strip()}
+        )
 
     def _alone(self, gate: ScatterGate) -> tuple[Tree, GatePath]:
         plan = Insertion.plan(Tree(()), ROOT, gate.gate_name, adopt=False, replaced=None, steps=self.polygons - 1)

@@ -59,7 +59,7 @@ class Portable(GateCopy):
         gate = next(node.gate for node in tree.nodes if node.path == path)
         drawing = Drawing(self.tree, self.axes, gate.get_dimension_ids(), path, unused_prefix(tree, path[-1]))
         nodes = [drawing.union if node.path == path else node for node in tree.nodes]
-        remarks = {**tree.remarks, path: f"Portable form: {self}"}
+        remarks = {**tree.remarks, path: f"Portable form: {self} {gate.remark}".strip()}
         return replace(tree.with_nodes(drawing.parts + nodes), remarks=remarks)
 
 

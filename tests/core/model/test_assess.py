@@ -42,6 +42,7 @@ def test_settings_are_held_against_training(model, tmp_path, keywords, status, w
 def test_another_gain_trigger_or_area_scaling_is_reported(tmp_path):
     usual = {"$P1G": "1", "THRESHOLD": "FSC,5000", "FSC ASF": "0.7"}
     model = scattergate.train(tube(tmp_path / "a.fcs", keywords=usual), dye="FL1-A").model
+    model = with_card(model, landscape=None)
     changes = {"$P1G": "2"}, {"THRESHOLD": "FSC,200", "FSC ASF": "0.9"}
     gain, others = (model.apply(tube(tmp_path / "b.fcs", keywords=usual | change))[0] for change in changes)
     assert gain["status"] == "refused" and "FSC-A gain is 2, against 1" in gain["note"]

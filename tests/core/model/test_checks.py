@@ -210,7 +210,14 @@ def _(model, folder, gates):
 
 @case(reasons.ParentLeftBehind, "unfamiliar", NO_FIGURES, "Draw that gate for this run")
 def _(model, folder, gates):
-    return from_labels().apply(at_other_gains(folder, 0.4), parent=drawn_gate(gates, "Singlets"))[0]
+    halved = tube(folder / "a.fcs", 0.5, seed=3, gains=(0.52, 1), keywords={"$P1V": "200"})
+    return from_labels().apply(halved, parent=drawn_gate(gates, "Singlets"))[0]
+
+
+@case(reasons.Proposal, "ok", LIVE_ALONE, "a proposal that no stain has checked")
+def _(model, folder, gates):
+    provenance = msgspec.structs.replace(model.card.provenance, method="proposal")
+    return with_card(model, provenance=provenance, viability=None).apply(frame(0.5))[0]
 
 
 @case(reasons.UnlikeLabelledCells, "ok", LIVE_ALONE, "like no mixture of the live and dead cells")

@@ -25,6 +25,7 @@ def panel(path, seed, *, dye=True, antibody=True, share=0.7, voltage=400, stain_
         columns["FL1-A"] = rng.normal(100, 60, 4000)
     marker = 20_000 * (rng.random(4000) < 0.2)
     columns["Empty-A"] = glow * np.where(is_dead, 1.8, 1) + rng.normal(0, 60, 4000) + marker * stain_in_empty
+    columns["Empty-A"] *= voltage / 400
     columns["Near-A"] = glow + 0.05 * columns["FL1-A"] + rng.normal(0, 60, 4000)
     columns["Marker-A"] = glow + marker * antibody + rng.normal(0, 60, 4000)
     return fcs(path, columns, P9V=voltage), is_dead
@@ -72,10 +73,12 @@ def test_what_extra_channels_need_is_named(tmp_path, rows, options, message):
 
 def test_a_later_stain_or_voltage_in_the_detector_is_noticed(glow_model, tmp_path):
     stained, _ = panel(tmp_path / "stained.fcs", 7, stain_in_empty=True)
-    louder, _ = panel(tmp_path / "louder.fcs", 7, voltage=500)
-    first, second = glow_model.apply([stained, louder])
+    louder, _ = panel(tmp_path / "louder.fcs", 7, voltage=700)
+    usual, _ = panel(tmp_path / "usual.fcs", 7)
+    (first,), (second,), (third,) = map(glow_model.apply, [stained, louder, usual])
     assert first["status"] == "unfamiliar" and "Empty-A must carry no stain" in first["note"]
-    assert second["status"] == "refused" and "Empty-A voltage is 500" in second["note"]
+    assert "multiplying Empty-A by 0.5" in second["note"]
+    assert second["live_percent"] == pytest.approx(third["live_percent"], abs=1.5)
 
 
 @pytest.mark.parametrize(("form", "least"), [({}, 1), ({"polygons": 2}, 0.96), ({"portable": True}, 0.97)])

@@ -15,6 +15,7 @@ from scattergate.files.keywords import is_marked_log, number_in
 DATATYPES = {4: "F", 8: "D"}
 # flowCore takes a float's top as $PnR - 1.
 _DERIVED_RANGE = 2
+_REMARK = "SCATTERGATE_REMARK"
 _CHANNEL_KEYWORD = re.compile(r"(?:flowcore_)?p(\d+)\D.*")
 
 
@@ -52,16 +53,19 @@ def channel_keywords(number: int, name: str, bits: int, limit: int) -> dict[str,
     return {f"$P{number}N": name, f"$P{number}B": str(bits), f"$P{number}E": "0,0", f"$P{number}R": str(limit)}
 
 
-def copy_keywords(sample: FcsSample, storage: CopyFormat, derived_names: Sequence[str]) -> CopyKeywords:
+def copy_keywords(sample: FcsSample, storage: CopyFormat, derived_names: Sequence[str], remark: str) -> CopyKeywords:
     """All but the offsets.
 
     Args:
         sample: The original.
         storage: The copy's format.
         derived_names: The channels that follow the kept ones.
+        remark: What is to be said of those channels, if anything.
     """
     changes = {"$PAR": str(storage.kept + len(derived_names)), "$TOT": str(sample.event_count)}
     changes |= _marks(sample, storage)
+    if remark:
+        changes[_REMARK] = remark
     if storage.converts:
         changes["$DATATYPE"] = DATATYPES[storage.float_size]
         changes["$BYTEORD"] = "1,2,3,4" if sample.layout.order == "<" else "4,3,2,1"
@@ -93,7 +97,7 @@ def _outdated(sample: FcsSample, storage: CopyFormat, changes: dict[str, str]) -
         keyword = plain_keyword(name)
         match = _CHANNEL_KEYWORD.fullmatch(keyword)
         is_of_dropped_channel = match and storage.kept < int(match[1]) <= len(sample.channels)
-        if (keyword == "last_modified" or is_of_dropped_channel) and name.upper() not in set_again:
+        if (keyword in ("last_modified", _REMARK.lower()) or is_of_dropped_channel) and name.upper() not in set_again:
             outdated.append(name)
     return outdated
 

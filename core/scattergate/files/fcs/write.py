@@ -47,6 +47,7 @@ class Derived(Struct, frozen=True):
     names: Sequence[str]
     compute: Callable[[np.ndarray], np.ndarray]
     threshold: float
+    remark: str = ""
 
 
 class AnnotatedCopy:
@@ -75,7 +76,7 @@ class AnnotatedCopy:
         sizes = {"DATA": sample.event_count * channel_count * self._dtype.itemsize}
         for name, content in self._other_segments.items():
             sizes[name] = len(content)
-        keywords = copy_keywords(sample, self._storage, derived.names)
+        keywords = copy_keywords(sample, self._storage, derived.names, derived.remark)
         self._start = file_start(sample.header.version, keywords.text, sizes)
         self.changes = keywords.changes | self._start.offsets
         self.removed = keywords.removed

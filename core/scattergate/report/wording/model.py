@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scattergate.model.card import Card, Method
+from scattergate.model.card import PROPOSAL, Card, Method
 from scattergate.model.curve import Curve
 from scattergate.model.landmarks import Landmarks
 from scattergate.model.predictor import Predictor
@@ -28,6 +28,8 @@ def describe(model: Predictor, lead: Sequence[str] = ()) -> list[str]:
     lines = []
     if card.provenance.simulated:
         lines.append("This model was trained on simulated data. Its figures say nothing of real cells.")
+    if card.provenance.is_proposal:
+        lines.append(f"{PROPOSAL} It assumes that the cells to the left of the main peak are dead. Look at every tube.")
     lines += lead
     if card.viability:
         lines.append(f"This model gates live cells, and estimates what {_TARGETS[card.viability.target]} would give.")
@@ -150,6 +152,11 @@ def _how_it_was_fitted(card: Card) -> str:
             )
         case Method.TWO_STAGE:
             return f"{forest}, and a neural network on the forest's labels."
+        case Method.PROPOSAL:
+            return (
+                "Events in the main peak of forward and side scatter were taken to be live, and those at lower forward "
+                f"scatter dead. A random forest and a neural network were trained on these weak labels. {PROPOSAL}"
+            )
         case Method.LABELS:
             return f"{following_li} a neural network {on_labels}"
         case Method.SCREEN:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from scattergate.errors import listed
 from scattergate.interface import Option
 from scattergate.model import reasons
+from scattergate.model.card import PROPOSAL
 from scattergate.model.distribution import departures_text
 from scattergate.model.reasons import Effect, SampleReason
 from scattergate.model.result import SampleResult, Status
@@ -122,6 +123,8 @@ def sample_reason(reason: SampleReason) -> str:
             )
         case reasons.ScatterNotChecked():
             return "The model records no training scatter to check the sample against."
+        case reasons.Proposal():
+            return PROPOSAL
         case reasons.SimulatedModel():
             return "The model was trained on simulated data."
     raise TypeError(f"{reason.code} has no wording.")

@@ -72,6 +72,8 @@ def why_withheld(reason: notes.Withheld) -> str:
             )
         case notes.ClassesTooAlike():
             return "scatter tells live from dead too poorly in these samples. Keep the stain."
+        case notes.OnlyAProposal():
+            return "a proposal that no stain has checked cannot measure one. Stain a few tubes, and train on them."
         case notes.Stage1Only():
             return "this is Stage 1, which never saw the plate counts. Use gate.onnx."
     raise TypeError(f"{reason.code} has no wording.")
