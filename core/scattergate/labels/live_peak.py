@@ -27,6 +27,8 @@ class PeakSearch:
     peak_reach: float = 0.08
     # A wider peak is not one kind of cell.
     widest_spread: float = 0.25
+    # A peak with a smaller share of the cells within two spreads is more likely some other population.
+    least_share_in_peak: float = 0.25
     # Dead cells lie about as far from a wide peak as from a narrow one. So labels are measured in the geometric mean of
     # its spread and this usual one. Events are live down to the first distance before it, and dead from the second on.
     usual_spread: float = 0.1
@@ -81,7 +83,10 @@ def find_live_peak(scatter: np.ndarray) -> LivePeak | None:
     if len(logs) < SEARCH.fewest_events:
         return None
     peak = max((_last_peak(logs, slope) for slope in SEARCH.slopes), key=lambda found: found.height)
-    return peak if peak.spread <= SEARCH.widest_spread else None
+    share_in_peak = np.mean(np.abs(peak.spreads_before(scatter)) < 2)
+    if peak.spread > SEARCH.widest_spread or share_in_peak < SEARCH.least_share_in_peak:
+        return None
+    return peak
 
 
 def has_dead_beside(peak: LivePeak, scatter: np.ndarray) -> bool:

@@ -27,6 +27,7 @@ from scattergate.training.notes import (
     AlignedByOwnCells,
     BatchesAligned,
     ChannelsLeftOut,
+    NoParentFound,
     SmallSamplesLeftOut,
     TrainingNote,
 )
@@ -122,6 +123,8 @@ def _read(
     glance = align_batches(_glances(opened, channels), channels, own_factors)
     all_events = np.concatenate([tube.events for tube in glance.tubes])
     parent = reading.parent or found_parent(all_events, channels)
+    if reading.parent is None and isinstance(parent, AllEvents):
+        notes.append(NoParentFound())
 
     in_parent = []
     for item in progress(opened, len(opened), "Reading"):

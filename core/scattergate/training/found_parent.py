@@ -17,11 +17,25 @@ _DIGITS = 4
 
 
 def found_parent(events: np.ndarray, channels: Sequence[str]) -> Parent:
-    """All events, if no channel is named as scatter or none has any light. `events` are finite."""
-    if not all(scatter(channels[position]) and events[:, position].max() > 0 for position in plot_pair(channels)):
+    """All events, unless forward scatter sets cells apart from debris. `events` are finite."""
+    pair = plot_pair(channels)
+    if not all(scatter(channels[position]) for position in pair) or not _shows_cells(*events[:, pair].T):
         return AllEvents()
     gates = _find_gates(events, channels)
     return CarriedParent(StoredParent(list(gates), chain_as_gatingml(gates), list(gates.values()), was_found=True))
+
+
+def _shows_cells(forward: np.ndarray, side: np.ndarray) -> bool:
+    """Bacteria and other small particles lie in the noise of forward scatter, where any cut would go through them."""
+    if np.mean(forward <= 0) > FOUND.most_without_light or side.max() <= 0:
+        return False
+    cell_forward = _typical_size(forward)
+    at_debris_edge = _is_near(forward, FOUND.debris_forward * cell_forward)
+    return bool(_is_near(forward, cell_forward).sum() > at_debris_edge.sum())
+
+
+def _is_near(forward: np.ndarray, size: float) -> np.ndarray:
+    return np.abs(forward - size) <= FOUND.typical_spread * size
 
 
 def _find_gates(events: np.ndarray, channels: Sequence[str]) -> dict[str, PolygonShape]:
@@ -40,8 +54,7 @@ def _cells(points: np.ndarray, channels: list[str]) -> PolygonShape:
     """Dead cells are low in forward scatter, but not in side scatter. So only the corner that is low in both is cut."""
     forward, side = points
     cell_forward = _typical_size(forward)
-    is_typical = np.abs(forward - cell_forward) <= FOUND.typical_spread * cell_forward
-    cell_side = np.percentile(side[is_typical], FOUND.side_percentile) if is_typical.any() else 0
+    cell_side = np.percentile(side[_is_near(forward, cell_forward)], FOUND.side_percentile)
     debris_forward = FOUND.debris_forward * cell_forward
     debris_side = FOUND.debris_side * max(cell_side, 0)
     left = FOUND.least_forward * cell_forward

@@ -23,6 +23,10 @@ class SmallSamplesLeftOut(TrainingNote, frozen=True):
     fewest_events: int
 
 
+class NoParentFound(TrainingNote, frozen=True):
+    pass
+
+
 class BatchesAligned(TrainingNote, frozen=True):
     references: tuple[str, ...]
 

@@ -62,7 +62,7 @@ class LabelledTuning:
     class_events: int = 60_000
     # Two classes that are not live compete with their shares raised to this power. At 1 a rare one is seldom called,
     # and at 0 far too often.
-    prior_among_not_live: float = 2 / 3
+    prior_among_not_live: float = 0.5
     # Fewer events neither teach a class nor measure a precision.
     fewest_in_class: int = 30
 
@@ -101,6 +101,8 @@ class FoundParentTuning:
     events: int = 100_000
     least_per_sample: int = 1_000
     fewest_events: int = 100
+    # With more than this share of events at or below zero, forward scatter is mostly noise.
+    most_without_light: float = 0.1
     # A few huge events must not decide what a cell's size is.
     largest_percentile: float = 98
     # Typical cells lie within this share of that size. This percentile of their side scatter is that of plain cells,

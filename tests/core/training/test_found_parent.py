@@ -52,6 +52,14 @@ def test_events_that_are_already_gated_pass():
     assert members(table[kinds == SINGLE], list(CHANNELS[:6])).mean() > 0.99
 
 
+@pytest.mark.parametrize("forward", [(np.random.Generator.normal, 300, 500), (np.random.Generator.lognormal, 5, 1.4)])
+def test_particles_in_the_noise_of_forward_scatter_get_no_parent(forward):
+    draw, middle, spread = forward
+    rng = np.random.default_rng(0)
+    events = np.column_stack([draw(rng, middle, spread, 5000), rng.lognormal(7, 0.4, 5000)])
+    assert found_parent(events, ["FSC-A", "SSC-A"]).path == []
+
+
 def test_two_areas_give_cells_alone():
     assert found_parent(frame(0.5)[["FSC-A", "SSC-A"]].to_numpy(), ["FSC-A", "SSC-A"]).path == ["Cells"]
 

@@ -13,6 +13,11 @@ def training_note(note: notes.TrainingNote) -> str:
             return f"{note.sample} holds the same events as {note.original}, and is left out."
         case notes.SmallSamplesLeftOut():
             return f"{listed(note.samples)}: fewer than {note.fewest_events} usable events, so left out of training."
+        case notes.NoParentFound():
+            return (
+                "Forward scatter does not set these cells apart from debris or noise, so no Cells gate was found, and "
+                "all events are counted. To leave some out, train with a gate of your own."
+            )
         case notes.BatchesAligned():
             return f"Batches were aligned by their references: {listed(note.references)}."
         case notes.AlignedByOwnCells():
