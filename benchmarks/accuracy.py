@@ -54,9 +54,16 @@ def hct116(seeds: int = 5) -> Figures:
 def hct116_three_classes(seeds: int = 5) -> Figures:
     test, found = pd.read_csv(data("hct116", "test-3class.csv")), []
     for seed in range(seeds):
-        model = scattergate.train(data("hct116", "train-3class.csv"), label="STATE", live=0, seed=seed).model
-        calls = model.calls(model.predict_classes(test))
-        found.append({"accuracy": accuracy_score(test.STATE, calls), "early_f1": f1_score(test.STATE == 1, calls == 1)})
+        row = {}
+        # The authors' events are gated already. A found parent takes another hundredth of them out of training.
+        for prefix, parent in ("", "root"), ("found_parent_", None):
+            model = scattergate.train(
+                data("hct116", "train-3class.csv"), label="STATE", live=0, seed=seed, parent=parent
+            ).model
+            calls = model.calls(model.predict_classes(test))
+            row[f"{prefix}accuracy"] = accuracy_score(test.STATE, calls)
+            row[f"{prefix}early_f1"] = f1_score(test.STATE == 1, calls == 1)
+        found.append(row)
     return pd.DataFrame(found).median().to_dict()
 
 

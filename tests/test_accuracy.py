@@ -1,5 +1,6 @@
 """The documented figures, held to their targets. Most need the public data."""
 
+import pandas as pd
 import pytest
 
 from benchmarks import accuracy, dye_panels, first_folder, plate_counts
@@ -16,7 +17,8 @@ def test_a_model_holds_in_other_months(data):
 
 
 def test_glabrata_on_held_out_days(data):
-    found = plate_counts.held_out_days("yeast-glabrata")
+    """One tube of the twelve is 8% of coverage, so this is the median of three seeds."""
+    found = pd.DataFrame(plate_counts.held_out_days("yeast-glabrata", seed) for seed in range(3)).median()
     assert found["error_with_silence_as_guess"] <= 10
     assert found["answered"] >= 0.9 and found["covered"] >= 0.85 and found["width"] < 40
     assert found["auc"] >= 0.90 and found["untreated_kept"] >= 85 and found["killed_kept"] <= 15
