@@ -165,7 +165,7 @@ def test_a_cut_model_is_refused(model, share):
         Model.from_bytes(model.onnx[: int(share * len(model.onnx))])
 
 
-@pytest.mark.parametrize("format_name", ["format-1", "format-2"])
+@pytest.mark.parametrize("format_name", ["format-1", "format-2", "format-3"])
 def test_stored_files_open_whole(format_name):
     """The files are from simulated data. They are never made again: they stand for what users have stored."""
     folder = STORED / format_name
@@ -191,9 +191,20 @@ def test_a_stored_gate_keeps_its_reference_as_a_live_control():
     assert {key: row[key] for key in expected} == pytest.approx(expected, abs=0.02)
 
 
-@pytest.mark.parametrize("format_name", ["format-2"])
+@pytest.mark.parametrize("format_name", ["format-2", "format-3"])
 def test_a_stored_model_of_a_stain_gives_its_figures(format_name):
     folder = STORED / format_name
     expected = json.loads((folder / "expected.json").read_text())["stain_row"]
     (row,) = scattergate.apply(folder / "simulated-stain-gate.onnx", folder / "simulated.fcs")
     assert {key: row[key] for key in expected} == pytest.approx(expected, abs=0.02)
+
+
+def test_a_stored_model_aligns_a_run_and_gives_its_parent_in_onnx_runtime():
+    folder = STORED / "format-3"
+    expected = json.loads((folder / "expected.json").read_text())
+    model = scattergate.load(folder / "simulated-stain-gate.onnx")
+    (row,) = model.apply(folder / "simulated-other-gains.fcs")
+    assert {key: row[key] for key in expected["aligned_row"]} == pytest.approx(expected["aligned_row"], abs=0.02)
+    events = open_sample(folder / "simulated.fcs").events(model.channels)
+    (in_parent,) = onnxruntime.InferenceSession(model.onnx).run(["in_parent"], {"events": events})
+    assert in_parent.sum() == expected["stain_row"]["parent_events"]
