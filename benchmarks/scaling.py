@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import flowkit
+import numpy as np
 import pandas as pd
 
 import scattergate
 from benchmarks.timing import SCATTERGATE, Task, peak_megabytes, process, seconds
 from benchmarks.workloads import DYE, hierarchy, plate, wide_file
 from scattergate.files.inputs import open_sample
-from scattergate.simulate import CHANNELS, simulate_experiment
+from scattergate.simulate import CHANNELS, simulate_experiment, simulated_events
 from scattergate_flowkit import add_gate, check_samples, drawn_gate, export_gatingml, load_gatingml, plot_gate
 
 
@@ -30,9 +31,12 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
     table = pd.DataFrame(open_sample(tube).events(CHANNELS), columns=CHANNELS)
     table.to_csv(folder / "events.csv", index=False)
     table[: 1_000 * times].to_csv(folder / "screened.csv", index=False)
+    mostly_live = simulated_events(np.random.default_rng(0), 100_000 * times, 0.8)
+    pd.DataFrame(mostly_live, columns=CHANNELS).to_csv(folder / "mostly-live.csv", index=False)
     (gates,) = export_gatingml(hierarchy(10), folder / "gates.xml")
     many = hierarchy(50 * times)
     (many_gates,) = export_gatingml(many, folder / "many.xml")
+    scattergate.train(sorted(few.iterdir())[:4], dye=DYE, out=folder / "dye")
     model = scattergate.load(plain)
     singlets = scattergate.load(in_parent)
     session = flowkit.Session(hierarchy(10), [flowkit.Sample(path, sample_id=path.name) for path in few.iterdir()])
@@ -42,18 +46,23 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
         "`train`, 1M events in 30 files": command("train", sheet),
         "`train --dye`, 8 files": command("train", few, "--dye", DYE),
         "`train`, a table of 100,000 events": command("train", folder / "events.csv", "--dye", DYE),
+        "`propose`, a table of 100,000 events": command("propose", folder / "mostly-live.csv"),
         "`screen`, 1,000 events": command("screen", folder / "screened.csv", "--dye", DYE),
         "`apply`, 1M events": command("apply", plain, one),
         "`apply` in a parent, 1M events": command("apply", in_parent, one),
         "`apply --fcs --clr`, 1M events": command("apply", plain, one, "--fcs", "--clr"),
         "`apply`, 96 files": command("apply", plain, files),
         "`apply` in a parent, 96 files": command("apply", in_parent, files),
+        "`apply` with a model from a dye, 96 files": command("apply", folder / "dye" / "gate.onnx", files),
         "`apply --report`, 96 files": command("apply", plain, files, "--report"),
         "`apply`, a table of 100,000 events": command("apply", plain, folder / "events.csv"),
         "`evaluate`, 8 files": command("evaluate", plain, few, "--dye", DYE),
         "`add-gate`, 8 files": command("add-gate", in_parent, gates, few, "--parent", "Singlets"),
         "`add-gate --portable`, 8 files": command(
             "add-gate", in_parent, gates, few, "--parent", "Singlets", "--portable"
+        ),
+        "`add-gate --polygons 3`, 8 files": command(
+            "add-gate", in_parent, gates, few, "--parent", "Singlets", "--polygons", "3"
         ),
         "`inspect`, 1M events": process(*SCATTERGATE, "inspect", one),
     }
@@ -75,7 +84,7 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
 def scaling(folder: Path) -> Iterator[str]:
     (gates,) = export_gatingml(hierarchy(1), folder / "gates.xml")
     sheet = simulate_experiment(folder / "simulated")
-    plain = scattergate.train(sheet).save(folder / "plain")[0]
+    plain = scattergate.train(sheet, parent="root").save(folder / "plain")[0]
     in_parent = scattergate.train(sheet, parent=drawn_gate(gates, "Singlets")).save(folder / "parent")[0]
     with warnings.catch_warnings(action="ignore"):
         usual, large = (_tasks(folder / str(times), times, plain, in_parent) for times in (1, 10))
