@@ -11,8 +11,11 @@ from scattergate.files.record import checksum_of
 from scattergate.files.sample import Sample
 from scattergate.model.card import StoredParent
 from scattergate.model.drift import kinds_of
-from scattergate.model.parent import MaskFunction, Parent, as_parent
+from scattergate.model.parent import Blocks, MaskFunction, Parent, as_parent
 from scattergate.model.predictor import Predictor
+
+# 12 MB. A larger file is read twice, so that memory does not grow with it.
+_MOST_HELD_VALUES = 3_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +28,27 @@ class CarriedParent(Parent):
     def __call__(self, sample: Sample) -> np.ndarray:
         channels = self.record.channels
         mask = np.empty(sample.event_count, bool)
-        for rows, block in sample.blocks(sample.model_columns(channels), float):
+        for rows, block in sample.blocks(sample.model_columns(channels)):
             mask[rows] = self.holds(block, channels)
         return mask
 
+    def with_blocks(self, sample: Sample, channels: Sequence[str]) -> tuple[np.ndarray, Blocks]:
+        """An ordinary file is read only once, if those channels are enough."""
+        if not 0 < sample.event_count * len(channels) <= _MOST_HELD_VALUES or set(self.record.channels) - set(channels):
+            return super().with_blocks(sample, channels)
+        blocks = list(sample.blocks(sample.model_columns(channels)))
+        return np.concatenate([self.holds(block, channels) for _, block in blocks]), blocks
+
     def holds(self, events: np.ndarray, channels: Sequence[str]) -> np.ndarray:
         """For raw events of [n, channels]."""
-        by_channel = np.ascontiguousarray(events.T, float)
-        if self.factors:
-            by_channel = by_channel * np.array([[self.factor_of(channel)] for channel in channels])
+        by_channel = {}
+        for channel in self.record.channels:
+            values = events[:, channels.index(channel)].astype(float)
+            by_channel[channel] = values * self.factor_of(channel) if self.factors else values
         is_inside = np.ones(len(events), bool)
         with np.errstate(invalid="ignore", over="ignore"):
             for shape in self.record.shapes:
-                points = by_channel[[channels.index(channel) for channel in shape.channels]]
-                is_inside &= shape.holds(points) != shape.keeps_outside
+                is_inside &= shape.holds([by_channel[channel] for channel in shape.channels]) != shape.keeps_outside
         return is_inside
 
     def factor_of(self, channel: str) -> float:

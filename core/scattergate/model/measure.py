@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from scattergate.files.sample import Sample
 from scattergate.model.curve import MeanProbability
-from scattergate.model.parent import Parent
+from scattergate.model.parent import Blocks, Parent
 from scattergate.model.predictor import Predictor
 
 # Enough for shares that are good to a hundredth, which is all that the checks need.
@@ -29,26 +29,29 @@ class Measurement(Struct, frozen=True, eq=False):
 
 
 class _Block(Struct, frozen=True, eq=False):
-    """Some events. `rows` are the finite ones in the parent, and `kept_rows` those of them that are kept."""
+    """Some events. `rows` are the finite ones in the parent, and `kept` picks those of them that are kept."""
 
     events: np.ndarray
     rows: np.ndarray
-    kept_rows: np.ndarray
+    kept: slice
+
+    def kept_events(self) -> np.ndarray:
+        return self.events.take(self.rows[self.kept], axis=0)
 
 
 def measure(model: Predictor, sample: Sample, parent: Parent) -> Measurement:
     columns = sample.model_columns(model.channels)
-    in_parent = parent(sample)
+    in_parent, blocks = parent.with_blocks(sample, model.channels)
     class_counts = np.zeros(len(model.classes), int)
     sum_p = 0.0
     kept_events = [np.empty((0, len(columns)), np.float32)]
     kept_p = [np.empty(0, np.float32)]
-    for block in _blocks(sample, columns, in_parent):
+    for block in _blocks(blocks, in_parent):
         p_live, counts = _gate_block(model, block.events, block.rows)
         class_counts += counts
-        sum_p += float(p_live[block.rows].sum())
-        kept_events.append(block.events[block.kept_rows])
-        kept_p.append(p_live[block.kept_rows])
+        sum_p += float(p_live.sum())
+        kept_events.append(block.kept_events())
+        kept_p.append(p_live[block.kept])
     parent_events = int(class_counts.sum())
     return Measurement(
         parent_events=parent_events,
@@ -64,18 +67,19 @@ def spread_of_events(sample: Sample, channels: Sequence[str], parent: Parent) ->
     """The `events` of a measurement, without the cost of gating the sample."""
     columns = sample.model_columns(channels)
     kept_events = [np.empty((0, len(columns)), np.float32)]
-    for block in _blocks(sample, columns, parent(sample)):
-        kept_events.append(block.events[block.kept_rows])
+    in_parent, blocks = parent.with_blocks(sample, channels)
+    for block in _blocks(blocks, in_parent):
+        kept_events.append(block.kept_events())
     return np.concatenate(kept_events)
 
 
-def _blocks(sample: Sample, columns: Sequence[int], in_parent: np.ndarray) -> Iterator[_Block]:
+def _blocks(blocks: Blocks, in_parent: np.ndarray) -> Iterator[_Block]:
     # An odd stride does not fall in step with events that alternate.
     stride = max(1, int(np.count_nonzero(in_parent)) // _KEPT_EVENTS) | 1
     rows_so_far = 0
-    for span, events in sample.blocks(columns):
+    for span, events in blocks:
         rows = _finite_rows(events, in_parent[span])
-        yield _Block(events, rows, rows[-rows_so_far % stride :: stride])
+        yield _Block(events, rows, slice(-rows_so_far % stride, None, stride))
         rows_so_far += len(rows)
 
 
@@ -87,10 +91,10 @@ def _finite_rows(block: np.ndarray, in_parent: np.ndarray) -> np.ndarray:
 
 
 def _gate_block(model: Predictor, block: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every event's live probability, and how many of `rows` are in each class."""
+    """The live probability of each of `rows`, and how many of them are in each class."""
     if len(model.classes) > 2:
-        p_class = model.predict_classes(block)
-        return p_class[:, 0], np.bincount(model.calls(p_class[rows]), minlength=len(model.classes))
-    p_live = model.predict(block)
-    live = np.count_nonzero(p_live[rows] >= model.threshold)
+        p_class = model.predict_classes(block).take(rows, axis=0)
+        return p_class[:, 0], np.bincount(model.calls(p_class), minlength=len(model.classes))
+    p_live = model.predict(block).take(rows)
+    live = np.count_nonzero(p_live >= model.threshold)
     return p_live, np.array([live, len(rows) - live])

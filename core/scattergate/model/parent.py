@@ -1,7 +1,7 @@
 """The parent: the population of a sample that a model is trained in and reports on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,8 @@ from scattergate.model.card import StoredParent
 
 MaskFunction = Callable[[Sample], np.ndarray]
 """From a sample to one boolean an event. It must be picklable to run in other processes."""
+Blocks = Iterable[tuple[slice, np.ndarray]]
+"""As `Sample.blocks` gives them."""
 ROOT_NAME = "root"
 """What users call all events."""
 PopulationPath = tuple[str, ...]
@@ -53,6 +55,10 @@ class Parent(ABC):
     def files(self) -> tuple[Path, ...]:
         """Those that the gates were read from, which no output may replace."""
         return ()
+
+    def with_blocks(self, sample: Sample, channels: Sequence[str]) -> tuple[np.ndarray, Blocks]:
+        """The members, and the sample's events in these channels."""
+        return self(sample), sample.blocks(sample.model_columns(channels))
 
     def aligned(self, factors: Mapping[str, float]) -> "Parent":
         """For a run whose channels are multiplied by these. Gates that the user gave stay where they were drawn."""

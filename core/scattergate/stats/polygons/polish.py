@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scattergate.model.shapes import inside_polygon, passes_on_right
+from scattergate.model.shapes import inside_polygon
 from scattergate.stats.polygons.plane import Plane
 from scattergate.stats.polygons.shape import has_crossing_edges
 from scattergate.stats.polygons.tuning import SEARCH
@@ -27,9 +27,19 @@ def _gains_of_moves(
 ) -> np.ndarray:
     """`flips` is what each event would gain by changing sides."""
     tried = np.vstack([vertices[corner], places])
-    passes = passes_on_right(vertices[corner - 1], tried, plane.points)
-    passes ^= passes_on_right(vertices[(corner + 1) % len(vertices)], tried, plane.points)
+    passes = _passes_on_right(vertices[corner - 1], tried, plane.points)
+    passes ^= _passes_on_right(vertices[(corner + 1) % len(vertices)], tried, plane.points)
     return (passes[1:] ^ passes[0]) @ flips
+
+
+def _passes_on_right(start: np.ndarray, ends: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """[ends, points], for the edges from one start to each of several ends."""
+    x, y = points
+    steps = ends - start
+    across, up = (steps * np.sign(steps[:, 1:])).T[..., None].astype(points.dtype)
+    start_x, start_y = start.astype(points.dtype)
+    is_level_with_edge = (start_y > y) != (ends[:, 1:].astype(points.dtype) > y)
+    return is_level_with_edge & (across * (y - start_y) > up * (x - start_x))
 
 
 def _flips(vertices: np.ndarray, plane: Plane) -> np.ndarray:
