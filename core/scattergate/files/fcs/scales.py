@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 
 import flowio
 import numpy as np
@@ -72,7 +73,7 @@ def read_scales(keywords: Mapping[str, str], layout: Layout) -> list[Scale]:
     repaired = {"par": str(len(layout.columns)), "tot": "0", "datatype": "I"}
     for number, column in enumerate(layout.columns, 1):
         repaired |= _repaired_channel(keywords, number, column)
-    described = _read_with_flowio(repaired)
+    described = _read_with_flowio(tuple(repaired.items()))
     scales = []
     for number, column in enumerate(layout.columns, 1):
         channel = described.channels[number]
@@ -126,9 +127,11 @@ def _fault(keywords: Mapping[str, str], number: int, column: Column) -> str:
     return ""
 
 
-def _read_with_flowio(keywords: Mapping[str, str]) -> flowio.FlowData:
+@lru_cache(maxsize=2)
+def _read_with_flowio(keywords: tuple[tuple[str, str], ...]) -> flowio.FlowData:
+    """The files of a plate have the same channels, so this runs once for them all."""
     pairs = []
-    for key, value in keywords.items():
+    for key, value in keywords:
         # FlowIO deletes each $, and would then lose its place at a value that held nothing else.
         text = value.replace(_DELIMITER, " ").replace("$", "") or " "
         pairs.append((key.encode(), text.encode()))
