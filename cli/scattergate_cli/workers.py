@@ -39,7 +39,7 @@ def _processes(workers: int) -> Iterator[Executor]:
 
 
 def _follow_parent() -> None:
-    """A worker finishes its file on Ctrl-C, and does not outlive a parent that is killed."""
+    """A worker finishes its files on Ctrl-C, and does not outlive a parent that is killed."""
     from multiprocessing import parent_process
 
     def exit_with_parent() -> None:

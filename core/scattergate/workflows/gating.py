@@ -1,6 +1,6 @@
 """The work of apply, shared out over any executor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,6 +15,13 @@ from scattergate.report.summary import SummaryRow
 from scattergate.workflows.event_files import annotated_name, clr_name
 from scattergate.workflows.journal import FinishedEntry, Journal
 from scattergate.workflows.run import Task, assess_task
+
+# Sending the model to another process costs a tenth of what a small file does, so pieces travel in parcels that share
+# one copy. There are enough parcels to keep a cluster busy, and each is small enough for Ctrl-C to stop it soon.
+_FEWEST_PARCELS = 24
+_MOST_PIECES_A_PARCEL = 4
+_Parcels = dict[Future[list[FinishedEntry]], list[int]]
+"""The positions of each parcel's pieces."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +80,8 @@ def pieces_of(tasks: Sequence[Task], stems: Sequence[Path], files: EventFiles) -
     return pieces
 
 
-def do_piece(piece: Piece) -> FinishedEntry:
-    """This is all that a worker runs. It takes the checksum too, while the file is in its memory's cache."""
+def _do_piece(piece: Piece) -> FinishedEntry:
+    """It takes the checksum too, while the file is in its memory's cache."""
 
     def write_event_files(task: Task, sample: Sample) -> list[str]:
         return piece.files.write(task, sample, piece.stem)
@@ -100,22 +107,33 @@ def do_pieces(
             if earlier:
                 finished[position] = earlier
 
-    positions: dict[Future[FinishedEntry], int] = {}
+    waiting = [position for position in range(len(pieces)) if position not in finished]
+    parcel_size = min(max(1, len(waiting) // _FEWEST_PARCELS), _MOST_PIECES_A_PARCEL)
+    parcels: _Parcels = {}
     with ExitStack() as stack:
         pool = executor or stack.enter_context(ThreadPoolExecutor(cores()))
-        stack.callback(_stop, positions)
-        for position, piece in enumerate(pieces):
-            if position not in finished:
-                positions[pool.submit(do_piece, piece)] = position
-        for future in progress(as_completed(positions), len(positions), "Gating"):
-            position = positions[future]
-            finished[position] = future.result()
+        stack.callback(_stop, parcels)
+        for start in range(0, len(waiting), parcel_size):
+            positions = waiting[start : start + parcel_size]
+            parcels[pool.submit(_do_parcel, [pieces[position] for position in positions])] = positions
+        for position, entry in progress(_as_finished(parcels), len(waiting), "Gating"):
+            finished[position] = entry
             if journal:
-                journal.add(keys[position], finished[position])
+                journal.add(keys[position], entry)
     return [finished[position] for position in range(len(pieces))]
 
 
-def _stop(futures: dict[Future[FinishedEntry], int]) -> None:
+def _do_parcel(pieces: Sequence[Piece]) -> list[FinishedEntry]:
+    """This is all that a worker runs."""
+    return [_do_piece(piece) for piece in pieces]
+
+
+def _as_finished(parcels: _Parcels) -> Iterator[tuple[int, FinishedEntry]]:
+    for future in as_completed(parcels):
+        yield from zip(parcels[future], future.result(), strict=True)
+
+
+def _stop(futures: _Parcels) -> None:
     """No worker may still be writing when a failed run's files are cleared away."""
     running = [future for future in futures if not future.cancel()]
     wait(running)
