@@ -44,10 +44,10 @@ def test_train_writes_its_files_with_a_held_out_row_for_each_sample(run, rows):
 
 
 @pytest.mark.slow
-def test_a_batchs_own_counts_take_no_part_in_its_estimates(rows, result):
+def test_a_batchs_own_counts_take_no_part_in_its_estimates(rows):
     changed = rows.copy()
     changed.loc[(rows.batch == "day 1") & rows.control.isna(), "colonies"] += 6
-    before, after = (found.validation.query("batch == 'day 1'") for found in (result, scattergate.train(changed)))
+    before, after = (scattergate.train(sheet).validation.query("batch == 'day 1'") for sheet in (rows, changed))
     assert after.cfu_percent.tolist() != before.cfu_percent.tolist()
     assert after.viability_percent.tolist() == before.viability_percent.tolist()
 

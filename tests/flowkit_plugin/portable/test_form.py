@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import flowkit
 import numpy as np
@@ -30,6 +31,7 @@ class RuleModel(Predictor):
     channels = CHANNELS
     classes = ("live", "dead")
     threshold = 0.5
+    card = SimpleNamespace(provenance=SimpleNamespace(remark=""))
 
     def __init__(self, rule):
         self.rule = rule
