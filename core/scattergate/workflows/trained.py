@@ -248,18 +248,25 @@ def _findings(
         clouds.append(Cloud(tube.name, events, model.predict(events)))
     compared = _against_dye(experiment, fitted)
     is_proposal = fitted.method is Method.PROPOSAL
-    lead = compared.verdict if compared else []
+    lead = []
+    if compared:
+        lead = compared.verdict
+        notes = notes + populations_not_reproduced(compared.effects)
+    if not is_proposal:
+        clouds = shown_clouds(clouds)
+    stains = experiment.labels.stains if experiment.labels else []
+    is_held_out = fitted.validation.held_out is not HeldOut.EVENTS and not is_proposal
     return Findings(
         title=_TITLES.get(fitted.method, "Training"),
         model=model,
         verdict=describe(model, lead),
-        notes=notes + populations_not_reproduced(compared.effects if compared else []),
+        notes=notes,
         against_dye=compared,
         samples=[_shown(figures) for figures in fitted.held_out],
-        clouds=clouds if is_proposal else shown_clouds(clouds),
+        clouds=clouds,
         all_events=experiment.all_events,
-        is_held_out=fitted.validation.held_out is not HeldOut.EVENTS and not is_proposal,
+        is_held_out=is_held_out,
         scored=fitted.scored,
-        stains=experiment.labels.stains if experiment.labels else [],
+        stains=stains,
         family_leaders=tables.family_leader_rows(standings),
     )
