@@ -46,6 +46,23 @@ class _Culture(Struct, frozen=True):
 _YEAST = _Culture()
 
 
+class Strain(Struct, frozen=True):
+    """`tolerance` multiplies the dose that kills half. `size` is that of its live cells, in natural logs."""
+
+    name: str
+    tolerance: float = 1.0
+    size: float = 0.0
+
+
+class _Grown(Struct, frozen=True):
+    """One strain's culture on one day. `potency` multiplies each dose, and the others are in natural logs."""
+
+    strain: str
+    potency: float
+    size: float
+    spread: float
+
+
 def survival(ethanol: float, hours: float) -> float:
     """The share of cells that survive. An hour in 16% kills half.
 
@@ -142,6 +159,7 @@ def simulate_experiment(
     events: int = 6_000,
     day_effect: float = 0.03,
     tube_noise: float = 0.02,
+    strains: Sequence[Strain] = (),
 ) -> Path:
     """Writes FCS files and their sheet, and returns the sheet's path. It replaces no file.
 
@@ -155,9 +173,11 @@ def simulate_experiment(
         day_effect: The spread between days, in natural logs, of the gains, of the ethanol's potency, and of the phase
             of growth, which sets the live cells' size and its spread.
         tube_noise: The spread of the gains between the tubes of a day.
+        strains: Each gets all doses and times on each day. Their cultures differ by half of the day effect.
     """
     sheet = folder / "samples.csv"
-    tubes = [folder / _tube_name(day, dose, time) for day, dose, time in product(days, doses, hours)]
+    strain_names = [strain.name for strain in strains] or [""]
+    tubes = [folder / _tube_name(*tube) for tube in product(days, strain_names, doses, hours)]
     for path in sheet, *tubes:
         if path.exists():
             raise InputError(f"{path} already exists, and simulated data would replace it. Choose another folder.")
@@ -166,17 +186,16 @@ def simulate_experiment(
     rows = []
     for day in days:
         gains = np.exp(rng.normal(0, day_effect, 2))
-        potency = np.exp(rng.normal(0, day_effect))
-        growth_size, growth_spread = rng.normal(0, day_effect, 2)
-        for plate_row, time in enumerate(hours):
+        cultures = _grow(rng, strains, day_effect)
+        for plate_row, (culture, time) in enumerate(product(cultures, hours)):
             for plate_column, dose in enumerate(doses, 1):
-                name = _tube_name(day, dose, time)
+                name = _tube_name(day, culture.strain, dose, time)
                 well = f"{chr(ord('A') + plate_row)}{plate_column}"
-                live_share = _YEAST.untreated_live_share * survival(dose * potency, time)
+                live_share = _YEAST.untreated_live_share * survival(dose * culture.potency, time)
                 tube_gains = gains * np.exp(rng.normal(0, tube_noise, 2))
-                size = growth_size + _swelling(dose * potency, time)
+                size = culture.size + _swelling(dose * culture.potency, time)
                 tube = simulated_events(
-                    rng, events, live_share, tube_gains, live_size=size, live_spread=np.exp(growth_spread)
+                    rng, events, live_share, tube_gains, live_size=size, live_spread=np.exp(culture.spread)
                 )
                 write_simulated(folder / name, tube, day, well)
                 expected_colonies = _YEAST.colonies_at_start * _YEAST.growth_per_hour**time * live_share
@@ -190,11 +209,28 @@ def simulate_experiment(
                     "colonies": int(rng.poisson(expected_colonies)),
                     "dilution": 1000,
                 }
+                if strains:
+                    row["strain"] = culture.strain
                 rows.append(row)
     with whole_file(sheet) as file:
         file.write(csv_bytes(rows))
     return sheet
 
 
-def _tube_name(day: int, dose: float, hours: float) -> str:
-    return f"simulated_day{day}_{dose:g}pct_{hours:g}h.fcs"
+def _grow(rng: np.random.Generator, strains: Sequence[Strain], day_effect: float) -> list[_Grown]:
+    """One day's cultures."""
+    potency = np.exp(rng.normal(0, day_effect))
+    size, spread = rng.normal(0, day_effect, 2)
+    if not strains:
+        return [_Grown("", potency, size, spread)]
+    cultures = []
+    for strain in strains:
+        own_potency, own_size = rng.normal(0, day_effect / 2, 2)
+        strain_potency = potency * np.exp(own_potency) / strain.tolerance
+        cultures.append(_Grown(strain.name, strain_potency, size + own_size + strain.size, spread))
+    return cultures
+
+
+def _tube_name(day: int, strain: str, dose: float, hours: float) -> str:
+    parts = ["simulated", f"day{day}", strain, f"{dose:g}pct", f"{hours:g}h"]
+    return "_".join(filter(None, parts)) + ".fcs"
