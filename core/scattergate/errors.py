@@ -40,3 +40,18 @@ def listed(items: Iterable[object], most: int = 12) -> str:
     if len(names) > most:
         text += f" and {len(names) - most} more"
     return text
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A question that names the nearest choice, with a space before it. It is empty if none is near."""
+    # Only an error needs this import.
+    import difflib
+
+    by_lower_case = {choice.casefold(): choice for choice in choices}
+    wanted = name.casefold()
+    nearest = difflib.get_close_matches(wanted, by_lower_case, 1, cutoff=0.7)
+    if not nearest and len(wanted) > 2:
+        nearest = [choice for choice in by_lower_case if wanted in choice]
+    if len(nearest) != 1:
+        return ""
+    return f' Did you mean "{by_lower_case[nearest[0]]}"?'

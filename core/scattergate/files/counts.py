@@ -40,12 +40,15 @@ class Controls:
 
     Args:
         entries: That sheet's entries, with their batches settled.
+        columns: The conditions in which a sample and its control agree. By default, the entries show which.
     """
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], columns: Sequence[str] | None = None) -> None:
         controls = [entry for entry in entries if entry.control == "live" and entry.colonies]
         others = [entry for entry in entries if entry.control != "live"]
-        self._columns = [column for column in condition_columns(entries) if _picks_control(column, controls, others)]
+        if columns is None:
+            columns = [column for column in condition_columns(entries) if _picks_control(column, controls, others)]
+        self._columns = columns
         # Tubes of one culture repeat its plate, which counts once.
         plates: dict[Hashable, set[_Plate]] = defaultdict(set)
         for entry in controls:

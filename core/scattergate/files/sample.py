@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from scattergate.errors import InputError, listed
+from scattergate.errors import InputError, did_you_mean, listed
 from scattergate.files.channels import find_channel, scatter_channels
 from scattergate.files.dates import acquisition_date
 from scattergate.files.keywords import is_marked_log
@@ -92,7 +92,10 @@ class Sample(ABC):
         """As `find`, but raises InputError for a channel that is absent."""
         position = self.find(channel)
         if position is None:
-            raise InputError(f"{self.name} has no channel {channel}. Use one of {listed(self.channels, 80)}.")
+            suggestion = did_you_mean(channel, [*self.channels, *filter(None, self.labels)])
+            raise InputError(
+                f"{self.name} has no channel {channel}.{suggestion} Use one of {listed(self.channels, 80)}."
+            )
         return position
 
     def model_columns(self, channels: Sequence[str]) -> list[int]:

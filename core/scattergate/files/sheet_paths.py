@@ -107,7 +107,7 @@ def children(folder: Path) -> list[Path]:
     """What a folder holds, which is nothing if it cannot be listed."""
     try:
         return list(folder.iterdir())
-    except OSError:
+    except (OSError, ValueError):
         return []
 
 

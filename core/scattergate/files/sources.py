@@ -12,15 +12,15 @@ from scattergate.files.entry import Entry
 from scattergate.files.names import without_dots
 from scattergate.files.notes import InputNote, SubfoldersPassedOver
 from scattergate.files.sample import MemorySample, Sample, is_frame, is_in_memory
-from scattergate.files.sheet import read_sheet
+from scattergate.files.sheet import FCS_SUFFIXES, column_of_files, read_sheet
 from scattergate.files.sheet_columns import is_sheet_header
 from scattergate.files.sheet_paths import children, is_file
-from scattergate.files.tables.numbers import cell_text
-from scattergate.files.tables.read import is_table_file, read_table
+from scattergate.files.tables.events import is_event_header
+from scattergate.files.tables.read import has_several_cells, is_table_file, read_table, table_of_frame
 from scattergate.files.tables.table import Table
 
-_FCS_SUFFIXES = (".fcs", ".lmd")
 _LARGEST_SHEET_BYTES = 30_000_000
+_LARGEST_TYPED_SHEET_BYTES = 200_000
 # Deep enough for experiment/specimen/tube. A whole disk may lie below a folder, and only a note depends on this.
 _SUBFOLDER_DEPTH = 3
 
@@ -57,20 +57,12 @@ def read_sources(named: Any, strict: bool) -> list[Source]:
 
 def _in_memory(item: Any, strict: bool) -> Source:
     if is_frame(item) and is_sheet_header([str(column) for column in item.columns]):
-        sheet = read_sheet(_table_of_frame(item), Path(), strict)
+        sheet = read_sheet(table_of_frame(item, "The sheet"), Path(), strict)
         return Source(None, sheet.entries, sheet.notes, is_sheet=True)
     sample = MemorySample(item) if is_in_memory(item) else item
     if not isinstance(sample, Sample):
         raise TypeError(f"Expected a path, a flowkit.Sample or a DataFrame, but got {type(item).__name__}.")
     return Source(None, [Entry(sample.name, sample)])
-
-
-def _table_of_frame(frame: Any) -> Table:
-    rows = [[str(column) for column in frame.columns]]
-    with_none_for_missing = frame.astype(object).where(frame.notna(), None)
-    for values in with_none_for_missing.itertuples(index=False):
-        rows.append([cell_text(value) for value in values])
-    return Table("The sheet", rows)
 
 
 def expanded(path: Path) -> list[Path]:
@@ -81,7 +73,7 @@ def expanded(path: Path) -> list[Path]:
         return [path]
     # Brackets are common in folders' names, and are no pattern on Windows.
     pattern = str(path).replace("[", "[[]")
-    if path.suffix.lower() in _FCS_SUFFIXES:
+    if path.suffix.lower() in FCS_SUFFIXES:
         in_any_case = "".join(f"[{letter.lower()}{letter.upper()}]" for letter in path.suffix[1:])
         pattern = f"{pattern.removesuffix(path.suffix)}.{in_any_case}"
     # Path.glob takes no absolute pattern, and does not leave out hidden files.
@@ -106,15 +98,25 @@ def _sheet_table(path: Path) -> Table | None:
     if not is_table_file(path) or not is_file(path) or path.stat().st_size > _LARGEST_SHEET_BYTES:
         return None
     try:
-        return read_table(path, str(path), is_sheet_header)
+        return read_table(path, str(path), is_sheet_header) or _with_misnamed_files(path)
     except InputError:
         # Opening the entry says the same, as that file's error alone.
         return None
 
 
+def _with_misnamed_files(path: Path) -> Table | None:
+    """A sheet but for one heading. It is read all the same, so that its other problems are said too."""
+    if path.stat().st_size > _LARGEST_TYPED_SHEET_BYTES:
+        return None
+    table = read_table(path, str(path), has_several_cells)
+    if table is None or not column_of_files(table) or read_table(path, str(path), is_event_header):
+        return None
+    return table
+
+
 def _folder(folder: Path) -> Source:
-    contents = sorted(child for child in folder.iterdir() if not _is_hidden(child))
-    files = [child for child in contents if _is_fcs(child)]
+    contents = sorted(child for child in folder.iterdir() if not is_hidden(child))
+    files = [child for child in contents if is_fcs(child)]
     subfolders = tuple(child.name for child in contents if _holds_fcs(child, _SUBFOLDER_DEPTH))
     if not files and subfolders:
         raise InputError(
@@ -129,17 +131,17 @@ def _folder(folder: Path) -> Source:
     return Source(folder, entries)
 
 
-def _is_hidden(path: Path) -> bool:
+def is_hidden(path: Path) -> bool:
     """macOS leaves a hidden "._" twin beside each file on a shared drive."""
     return path.name.startswith(".")
 
 
-def _is_fcs(path: Path) -> bool:
-    return path.suffix.lower() in _FCS_SUFFIXES and not os.path.isdir(path)  # noqa: PTH112
+def is_fcs(path: Path) -> bool:
+    return path.suffix.lower() in FCS_SUFFIXES and not os.path.isdir(path)  # noqa: PTH112
 
 
 def _holds_fcs(folder: Path, depth: int) -> bool:
     if depth == 0:
         return False
-    visible = [child for child in children(folder) if not _is_hidden(child)]
-    return any(map(_is_fcs, visible)) or any(_holds_fcs(child, depth - 1) for child in visible)
+    visible = [child for child in children(folder) if not is_hidden(child)]
+    return any(map(is_fcs, visible)) or any(_holds_fcs(child, depth - 1) for child in visible)

@@ -64,10 +64,33 @@ def read_amount(cell: str, *, decimal_comma: bool = False) -> Amount | None:
     return Amount(number, unit)
 
 
-def _unit(written: str, *, spaced: bool) -> Unit | None:
+def written_unit(cell: str) -> str:
+    """The unit of an amount as the cell spells it, or "" for a bare number."""
+    match = NUMBER_AND_UNIT.fullmatch(cell.strip())
+    return (match["unit"] or "") if match else ""
+
+
+def split_heading(heading: str) -> tuple[str, str]:
+    """What a column measures and its unit, such as `H2O2` and `mM` for `H2O2_mM` or `H2O2 (mM)`. Either may be ""."""
+    bracketed = re.fullmatch(r"(.*?)[\s_]*[(\[](.+)[)\]]", heading)
+    if bracketed:
+        return bracketed[1], bracketed[2].strip()
+    words = re.split(r"[\s_]+", re.sub(r"[\s_]per[\s_]|(?<=g)_(?=[mu]?[lL]$)", "/", heading))
+    last = "%" if words[-1].lower() in ("percent", "pct") else words[-1]
+    above = _plain_spelling(last).partition("/")[0]
+    if above and _simple_unit(above):
+        return " ".join(words[:-1]), last
+    return " ".join(words), ""
+
+
+def _plain_spelling(written: str) -> str:
     # NFKC makes one letter of the two that keyboards give for micro.
     text = unicodedata.normalize("NFKC", written.replace("\N{MASCULINE ORDINAL INDICATOR}", "°"))
-    text = text.replace("\N{GREEK SMALL LETTER MU}", "u").replace(" ", "")
+    return text.replace("\N{GREEK SMALL LETTER MU}", "u").replace(" ", "")
+
+
+def _unit(written: str, *, spaced: bool) -> Unit | None:
+    text = _plain_spelling(written)
     above, _, below = text.partition("/")
     unit = _simple_unit(above)
     if unit is not None and below:

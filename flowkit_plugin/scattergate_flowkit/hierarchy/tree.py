@@ -10,7 +10,7 @@ import flowkit
 import networkx
 from flowkit import gates
 
-from scattergate.errors import InputError, listed
+from scattergate.errors import InputError, did_you_mean, listed
 from scattergate.model.parent import Parent
 from scattergate_flowkit.hierarchy import private
 from scattergate_flowkit.hierarchy.private import Gate, GatePath
@@ -158,7 +158,8 @@ class Tree:
                 f"Give one of these paths: {choices}."
             )
         if not candidates:
-            raise InputError(f'{where} has no gate "{shown}". Use one of its gates: {self.listing()}.')
+            suggestion = did_you_mean(shown, [path[-1] for path in self.populations()])
+            raise InputError(f'{where} has no gate "{shown}".{suggestion} Use one of its gates: {self.listing()}.')
         return candidates[0]
 
     def listing(self) -> str:

@@ -2,12 +2,17 @@
 
 import csv
 import io
+import os
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from scattergate.errors import InputError
 from scattergate.extras import require
+from scattergate.files.output import columns_of
+from scattergate.files.sample import is_frame
+from scattergate.files.tables.numbers import cell_text
 from scattergate.files.tables.table import Table
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -48,6 +53,41 @@ def read_table(path: Path, name: str, is_header: HeaderTest) -> Table | None:
     if len(tables) > 1 and path.suffix.lower() in _WORKBOOK_SUFFIXES:
         raise InputError(f"{name} has {len(tables)} worksheets that could be the table. Save the one you mean alone.")
     return max(tables, key=lambda table: len(table.header), default=None)
+
+
+def any_table(source: Any, is_header: HeaderTest) -> Table:
+    """A table that a user names, which must be there.
+
+    Args:
+        source: A path, a DataFrame, or a list of rows by column.
+        is_header: If no row of a file passes, the header is the first with several cells.
+    """
+    if is_frame(source):
+        return table_of_frame(source, "The table")
+    if not isinstance(source, str | os.PathLike):
+        columns = columns_of(source)
+        rows = [[cell_text(row.get(column)) for column in columns] for row in source]
+        return Table("The table", [columns, *rows])
+    path = Path(source)
+    if not is_table_file(path):
+        raise InputError(f"{path} is not a table. Name a CSV or xlsx file.")
+    table = read_table(path, str(path), is_header) or read_table(path, str(path), has_several_cells)
+    if table is None:
+        raise InputError(f"{path} has no row of headings. Check that it is the right file.")
+    return table
+
+
+def table_of_frame(frame: Any, name: str) -> Table:
+    rows = [[str(column) for column in frame.columns]]
+    with_none_for_missing = frame.astype(object).where(frame.notna(), None)
+    for values in with_none_for_missing.itertuples(index=False):
+        rows.append([cell_text(value) for value in values])
+    return Table(name, rows)
+
+
+def has_several_cells(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    return len(filled) > 1 and not filled[0].startswith("#")
 
 
 def _header_row(table: Table, is_header: HeaderTest) -> int | None:
