@@ -1,0 +1,1 @@
+"""Kill curves: from a table of survival to LD50s and their ratios."""
