@@ -32,6 +32,14 @@ class Inputs:
     notes: tuple[InputNote, ...]
 
 
+@dataclass(frozen=True)
+class Unread:
+    """The arguments of `read_inputs`, for a workflow that reads its inputs itself."""
+
+    sources: Any
+    scale_values: bool
+
+
 def read_inputs(sources: Any, *, strict: bool = False, scale_values: bool = False) -> Inputs:
     """Lists the samples, without reading their events.
 
@@ -43,6 +51,8 @@ def read_inputs(sources: Any, *, strict: bool = False, scale_values: bool = Fals
     """
     if isinstance(sources, Inputs):
         return sources
+    if isinstance(sources, Unread):
+        return read_inputs(sources.sources, strict=strict, scale_values=sources.scale_values)
     named = read_sources(sources, strict)
     listed_entries = _entries_of(named, scale_values)
     if not listed_entries:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scattergate.errors import InputError
+from scattergate.errors import InputError, listed
 from scattergate.files.references import references_by_batch
 from scattergate.files.sample import Sample
 from scattergate.labels.tubes import Tube
@@ -37,8 +37,8 @@ def align_batches(tubes: list[Tube], channels: list[str], own_factors: Mapping[S
     references = {tube.entry.batch: tube for tube in tubes if tube.entry is marked.get(tube.entry.batch)}
     others = [tube for tube in tubes if tube.sample not in own_factors]
     unaligned = [tube for tube in others if tube.entry.batch not in references]
-    for tube in others:
-        _check_same_settings(tube, references.get(tube.entry.batch) or unaligned[0], channels)
+    pairs = [(tube.sample, (references.get(tube.entry.batch) or unaligned[0]).sample) for tube in others]
+    check_same_settings(pairs, channels)
 
     if unaligned:
         standards = [tube for tube in unaligned if tube.entry.control == "live"]
@@ -56,12 +56,18 @@ def align_batches(tubes: list[Tube], channels: list[str], own_factors: Mapping[S
     )
 
 
-def _check_same_settings(tube: Tube, other: Tube, channels: list[str]) -> None:
-    differences = grave(Settings.of(tube.sample, channels).differences(Settings.of(other.sample, channels)))
-    if differences:
+def check_same_settings(pairs: Sequence[tuple[Sample, Sample]], channels: list[str]) -> None:
+    """Each sample against the one that it should match. Samples that differ alike share a line."""
+    names_by_difference: dict[str, list[str]] = {}
+    for sample, other in pairs:
+        differences = grave(Settings.of(sample, channels).differences(Settings.of(other, channels)))
+        if differences:
+            names_by_difference.setdefault(differences_text(differences, f"in {other.name}"), []).append(sample.name)
+    lines = [f"{listed(names, 3)}: {difference}." for difference, names in names_by_difference.items()]
+    if lines:
         raise InputError(
-            f"{tube.name}: {differences_text(differences, f'in {other.name}')}. Train on one set of settings, or give "
-            'each batch its own settings and mark its untreated tube with "yes" under reference.'
+            "\n".join(lines) + " Train on one set of settings, or give each batch its own settings and mark its "
+            'untreated tube with "yes" under reference.'
         )
 
 

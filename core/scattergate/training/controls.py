@@ -1,5 +1,6 @@
 """Checks that a sheet's controls are what it says they are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,12 +27,7 @@ class SoundControls:
 
 def check_controls(tubes: list[Tube], seed: int) -> SoundControls:
     """Raises where the controls cannot teach a gate."""
-    for control in ("live", "dead"):
-        if not any(tube.entry.control == control for tube in tubes):
-            raise InputError(
-                f'No usable sample is a {control} control. Write "{control}" under control in the sheet, '
-                f"or take labels from {LABEL_OPTIONS}."
-            )
+    require_controls([tube.entry for tube in tubes])
     _check_counts_are_not_swapped([tube.entry for tube in tubes])
     _check_scatter(tubes, seed)
     sound_tubes = []
@@ -44,6 +40,18 @@ def check_controls(tubes: list[Tube], seed: int) -> SoundControls:
         else:
             sound_tubes.append(tube)
     return SoundControls(sound_tubes, notes)
+
+
+def require_controls(entries: Sequence[Entry]) -> None:
+    problems = []
+    for control in ("live", "dead"):
+        if not any(entry.control == control for entry in entries):
+            problems.append(
+                f'No usable sample is a {control} control. Write "{control}" under control in the sheet, '
+                f"or take labels from {LABEL_OPTIONS}."
+            )
+    if problems:
+        raise InputError("\n".join(problems))
 
 
 def _contradicts_control(entry: Entry) -> bool:

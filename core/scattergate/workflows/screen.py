@@ -18,6 +18,7 @@ from scattergate.training.experiment import Experiment
 from scattergate.training.ranking import Filters, Standing
 from scattergate.training.screen import fit_winner, run_screen
 from scattergate.training.threshold import Aim
+from scattergate.workflows.problems import with_all_problems
 from scattergate.workflows.trained import TrainingJob, TrainingResult
 from scattergate_onnx import ExportError
 
@@ -62,10 +63,13 @@ def screen(
         raise InputError(f"screen needs a label for each event. Give {LABEL_OPTIONS}.")
     filters = Filters(min_accuracy, max_deviation, min_precision, min_recall)
     progress = cancellable(progress, cancel)
-    inputs = read_inputs(samples, strict=True)
     population = None if parent is None else as_parent(parent)
-    job = TrainingJob(inputs, channels, extra_channels, population, labels, aim, seed, out, force, progress, interface)
-    experiment = job.start()
+    with with_all_problems(samples, labels, channels, out, force):
+        inputs = read_inputs(samples, strict=True)
+        job = TrainingJob(
+            inputs, channels, extra_channels, population, labels, aim, seed, out, force, progress, interface
+        )
+        experiment = job.start()
     screened = run_screen(experiment, full_grid, filters, seed, progress)
     return job.finish(_best_exportable(job, experiment, screened, {"full_grid": bool(full_grid), **asdict(filters)}))
 

@@ -14,6 +14,7 @@ from scattergate.progress import Progress, cancellable, quiet
 from scattergate.training.from_controls import train_from_controls
 from scattergate.training.from_labels import train_from_labels
 from scattergate.training.threshold import Aim
+from scattergate.workflows.problems import with_all_problems
 from scattergate.workflows.trained import TrainingJob, TrainingResult
 
 
@@ -64,12 +65,15 @@ def train(
     if extra_channels and not labels.is_given:
         raise InputError(f"{Option.EXTRA_CHANNELS} needs a label for each event. Give {LABEL_OPTIONS}.")
     progress = cancellable(progress, cancel)
-    inputs = read_inputs(samples, strict=True)
     population = None if parent is None else as_parent(parent)
-    job = TrainingJob(inputs, channels, extra_channels, population, labels, aim, seed, out, force, progress, interface)
-    experiment = job.start()
-    if experiment.labels:
-        fitted = train_from_labels(experiment, experiment.labels, aim, seed, progress)
-    else:
-        fitted = train_from_controls(experiment, seed, progress)
+    with with_all_problems(samples, labels, channels, out, force):
+        inputs = read_inputs(samples, strict=True)
+        job = TrainingJob(
+            inputs, channels, extra_channels, population, labels, aim, seed, out, force, progress, interface
+        )
+        experiment = job.start()
+        if experiment.labels:
+            fitted = train_from_labels(experiment, experiment.labels, aim, seed, progress)
+        else:
+            fitted = train_from_controls(experiment, seed, progress)
     return job.finish(job.result(experiment, fitted))
