@@ -9,11 +9,11 @@ from typing import Any, TextIO
 
 from scattergate.errors import listed
 from scattergate.files.output import Row
-from scattergate.model.result import Status
+from scattergate.report.sample_notes import shared_notes
 from scattergate.report.summary import SummaryRow
 from scattergate.report.wording.numbers import interval, viability_cell
 
-_MOST_ROWS = 100
+_MOST_ROWS = 30
 
 
 def say(*lines: str, file: TextIO | None = None) -> None:
@@ -56,20 +56,15 @@ def _cell_text(cell: object) -> str:
 
 
 def samples(rows: Sequence[SummaryRow]) -> None:
-    """The figures, then each distinct note once, errors first."""
+    """The figures, unless there are too many to read here. Then each kind of note once, errors first."""
     if len(rows) <= _MOST_ROWS:
-        table([["file", "status", "in parent", "live %", "viability %", "90% interval"], *map(_figures, rows)])
-    names_by_note: dict[str, list[str]] = {}
-    for row in sorted(rows, key=lambda row: row.status is not Status.ERROR):
-        if row["note"]:
-            names_by_note.setdefault(row["note"], []).append(row.result.name)
-    for note, names in list(names_by_note.items())[:_MOST_ROWS]:
-        if len(names) == len(rows) > 1:
-            say(f"All samples: {note}")
-        elif len(names) == 1 and names[0] in note:
-            say(note)
-        else:
-            say(f"{listed(names, 3)}: {note}")
+        table([["file", "status", "cells", "in gate %", "viability %", "90% interval"], *map(_figures, rows)])
+    notes = shared_notes(rows)
+    for note in notes[:_MOST_ROWS]:
+        is_named_in_text = len(note.samples) == 1 and note.samples[0] in note.text
+        say(note.text if is_named_in_text else f"{note.subject(len(rows))}: {note.text}")
+    if len(rows) > _MOST_ROWS or len(notes) > _MOST_ROWS or any(note.varies for note in notes):
+        say("Each sample's own figures and note are in the table that was written.")
 
 
 def _figures(row: SummaryRow) -> list[object]:

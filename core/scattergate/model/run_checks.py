@@ -51,7 +51,7 @@ def interval_too_wide(case: RunCase) -> SampleReason | None:
 
 def below_resolution(case: RunCase) -> SampleReason | None:
     viability = case.estimate.in_percent()
-    if case.target is Target.PLATE_COUNT and round(viability.low, 1) == 0:
+    if case.target is Target.PLATE_COUNT and viability.starts_at_zero:
         return reasons.BelowResolution(viability.high)
     return None
 

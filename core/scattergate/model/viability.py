@@ -37,6 +37,10 @@ class Viability(Struct, frozen=True):
     def width(self) -> float:
         return self.high - self.low
 
+    @property
+    def starts_at_zero(self) -> bool:
+        return round(self.low, 1) == 0
+
     def points_outside(self, measured: float) -> float:
         """How far a measurement lies from the interval. One above 100 is taken as 100."""
         return max(self.low - measured, min(measured, 100) - self.high, 0.0)

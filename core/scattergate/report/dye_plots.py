@@ -127,7 +127,7 @@ def harm_by_population(effects: Sequence[PopulationEffect]) -> Iterator[Plot]:
     axes[0].set_yticks(range(len(shown)), [short(names[effect.name], 26) for effect in shown])
     caption = (
         "Bars are all samples together, and dots are single samples that have enough events. Anything past the orange "
-        "line is not safe. The change is relative: from 20% to 22% of the parent is 10%."
+        "line is not safe. The change is relative: from 20% to 22% of the gate above (the parent) is 10%."
     )
     yield Plot(figure, caption)
 

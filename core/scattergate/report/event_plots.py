@@ -1,19 +1,17 @@
 """Plots with a point for each event."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from scattergate.extras import installed
-from scattergate.files.channels import plot_pair
 from scattergate.model.card import StoredParent
 from scattergate.model.shapes import PolygonShape
 from scattergate.report.figures import (
     BLUE,
     CLASS_COLOURS,
     LIGHT_GREY,
-    MOST_PANELS,
     ORANGE,
     SCALE,
     Plot,
@@ -21,7 +19,6 @@ from scattergate.report.figures import (
     short,
     shown_range,
 )
-from scattergate.report.findings import Cloud
 from scattergate.stats.metrics import Scored, sweep
 from scattergate.stats.simpler_gates import standardised
 
@@ -30,29 +27,6 @@ _DENSITY_BINS = 120
 _BOX_EVENTS = 20_000
 # t-SNE takes about a second for this many.
 _MAP_EVENTS = 700
-
-
-def scatter_clouds(clouds: Sequence[Cloud], channels: list[str]) -> Iterator[Plot]:
-    for start in range(0, len(clouds), MOST_PANELS):
-        yield _some_clouds(clouds[start : start + MOST_PANELS], channels)
-
-
-def _some_clouds(clouds: Sequence[Cloud], channels: list[str]) -> Plot:
-    x, y = plot_pair(channels)
-    height = 2.2 if len(clouds) > 2 else 3.2
-    figure, axes = panels(len(clouds), 4, height, shared=True)
-    for ax, cloud in zip(axes, clouds, strict=True):
-        ax.scatter(
-            cloud.events[:, x], cloud.events[:, y], c=cloud.p_live, s=3, cmap=SCALE, vmin=0, vmax=1, linewidths=0
-        )
-        ax.set(xlabel=channels[x], ylabel=channels[y])
-        ax.ticklabel_format(scilimits=(-3, 4))
-        ax.set_title(short(cloud.name, 34), fontsize=7, pad=12)
-        ax.label_outer()
-    pooled = np.concatenate([cloud.events[:, [x, y]] for cloud in clouds])
-    axes[0].set(xlim=shown_range(pooled[:, 0]), ylim=shown_range(pooled[:, 1]))
-    figure.colorbar(axes[0].collections[0], ax=axes, label="P_live", shrink=0.8)
-    return Plot(figure, "Cells that the gate keeps are yellow. It reads all its channels, not only these two.")
 
 
 def found_gates(parent: StoredParent, events: np.ndarray, channels: list[str]) -> Iterator[Plot]:

@@ -1,24 +1,24 @@
 """What a report is made from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from scattergate.files.channels import plot_pair
 from scattergate.files.entry import Entry
 from scattergate.files.output import Row
 from scattergate.labels.stain import Stain
 from scattergate.model.predictor import Predictor
 from scattergate.model.result import Status
-from scattergate.model.spacing import spread_over
 from scattergate.model.viability import Viability
 from scattergate.report.against_dye import AgainstDye
 from scattergate.report.summary import SummaryRow
 from scattergate.stats.metrics import Scored
 from scattergate.stats.populations import PopulationEffect
 
-MOST_CLOUDS = 8
-CLOUD_EVENTS = 3_000
+_CLOUD_EVENTS = 2_500
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,6 @@ class ShownSample:
     stain_percent: float | None = None
     stage1_percent: float | None = None
     status: Status | None = None
-    note: str = ""
     parent_events: int | None = None
     event_fold: int | None = None
     in_training: bool | None = None
@@ -49,7 +48,6 @@ class ShownSample:
             live_percent=result.live_percent,
             viability=result.viability,
             status=result.status,
-            note=row["note"],
             parent_events=result.parent_events,
             is_below_resolution=result.is_below_resolution,
         )
@@ -57,16 +55,26 @@ class ShownSample:
 
 @dataclass(frozen=True)
 class Cloud:
+    """Some of a sample's cells, in forward and side scatter. `is_kept` is None if the sample was not gated."""
+
     name: str
-    events: np.ndarray
-    p_live: np.ndarray
+    points: np.ndarray
+    is_kept: np.ndarray | None
+
+    @classmethod
+    def of(cls, name: str, events: np.ndarray, model: Predictor, is_gated: bool = True) -> "Cloud":
+        """`events` are those that the model would be given."""
+        few = events[:: math.ceil(len(events) / _CLOUD_EVENTS) or 1]
+        is_kept = model.predict(few) >= model.threshold if is_gated and len(few) else None
+        return cls(name, model.aligned(few)[:, plot_pair(model.channels)], is_kept)
 
 
 @dataclass(frozen=True)
 class Findings:
     """`is_held_out` says that no figure is from a model that saw its sample.
 
-    `about_model` is for a report whose verdict is on a run. It stands apart, as its figures are those of training.
+    `verdict` is the answer, in plain words. `details` are for the part on the method. A report on a run has its `rows`.
+    One that `is_scored` is about how good the model is, and any other about the samples.
     `all_events` are some from inside and outside the parent, for a plot of gates that were found.
     """
 
@@ -84,17 +92,10 @@ class Findings:
     metrics: list[Row] = field(default_factory=list)
     conditions: list[Row] = field(default_factory=list)
     against_dye: AgainstDye | None = None
-    about_model: list[str] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
+    rows: Sequence[SummaryRow] = ()
+    is_scored: bool = True
 
     @property
     def effects(self) -> list[PopulationEffect]:
         return self.against_dye.effects if self.against_dye else []
-
-
-def shown_clouds(clouds: Sequence[Cloud]) -> list[Cloud]:
-    """A few samples, from the most live to the least, each cut to the events that a panel can show."""
-    ordered = sorted(clouds, key=lambda cloud: -cloud.p_live.mean())
-    shown = []
-    for cloud in spread_over(ordered, MOST_CLOUDS):
-        shown.append(Cloud(cloud.name, cloud.events[:CLOUD_EVENTS], cloud.p_live[:CLOUD_EVENTS]))
-    return shown

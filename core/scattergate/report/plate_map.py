@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from scattergate.files.wells import well_position
 from scattergate.report.figures import MOST_PANELS, SCALE, Plot, panels, short
 from scattergate.report.findings import ShownSample
-from scattergate.report.sample_plots import LIVE, VIABILITY, Series
+from scattergate.report.sample_plots import Series, main_series
 
 _SMALLEST_PLATE = (8, 12)
 
@@ -37,15 +37,17 @@ class _Plate:
 
 
 def plate_maps(samples: Sequence[ShownSample]) -> Iterator[Plot]:
-    series = VIABILITY if VIABILITY.having(samples) else LIVE
-    plates = [plate for plate in _plates(samples, series) if plate.can_be_drawn][:MOST_PANELS]
-    if not plates:
-        return
-    figure, axes = panels(len(plates), 2, 2.9)
-    for ax, plate in zip(axes, plates, strict=True):
-        _draw_plate(ax, plate)
-    figure.colorbar(axes[0].images[0], ax=axes, label=f"{series.label} (%)", shrink=0.7)
-    yield Plot(figure, "A plate for each batch. An x marks a sample without this figure.")
+    series = main_series(samples)
+    plates = [plate for plate in _plates(samples, series) if plate.can_be_drawn]
+    for start in range(0, len(plates), MOST_PANELS):
+        shown = plates[start : start + MOST_PANELS]
+        figure, axes = panels(len(shown), 2, 2.9)
+        if len(shown) == 1:
+            figure.set_size_inches(8, 4.6)
+        for ax, plate in zip(axes, shown, strict=True):
+            _draw_plate(ax, plate)
+        figure.colorbar(axes[0].images[0], ax=axes, label=f"{series.label} (%)", shrink=0.7)
+        yield Plot(figure, "A plate for each batch. An x marks a sample without this figure.")
 
 
 def _plates(samples: Sequence[ShownSample], series: Series) -> list[_Plate]:

@@ -9,7 +9,7 @@ from scattergate.interface import Interface
 from scattergate.model.reasons import SampleReason
 from scattergate.model.result import SampleResult, Status
 from scattergate.model.viability import Viability
-from scattergate.report.wording.samples import sample_note, sample_reason
+from scattergate.report.wording.samples import NotePart, note_parts, sample_note, sample_reason
 
 
 class SummaryRow(dict[str, Any]):
@@ -19,10 +19,12 @@ class SummaryRow(dict[str, Any]):
     """
 
     result: SampleResult
+    note_parts: Sequence[NotePart]
 
-    def __init__(self, result: SampleResult, cells: Row) -> None:
+    def __init__(self, result: SampleResult, cells: Row, parts: Sequence[NotePart]) -> None:
         super().__init__(cells)
         object.__setattr__(self, "result", result)
+        object.__setattr__(self, "note_parts", parts)
 
     @property
     def status(self) -> Status:
@@ -42,7 +44,7 @@ class SummaryRow(dict[str, Any]):
         return self.result.viability
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SummaryRow, (self.result, dict(self))
+        return SummaryRow, (self.result, dict(self), self.note_parts)
 
     def _refuse_change(self, *arguments: Any, **options: Any) -> NoReturn:
         raise TypeError("A sample's result cannot be changed. Make a copy with dict(row).")
@@ -127,6 +129,7 @@ class Summary:
 
     def row(self, result: SampleResult, entry: Entry, more: Row | None = None) -> SummaryRow:
         """`more` has a workflow's own cells, which stand before the sheet's."""
+        parts = note_parts(result, lambda reason: self._interface.spell(self._wording(reason)))
         cells: Row = {
             "file": result.name,
             "status": result.status,
@@ -134,10 +137,10 @@ class Summary:
             "parent_events": result.parent_events,
             "live_percent": result.live_percent,
             **viability_cells(result.viability),
-            "note": self._interface.spell(sample_note(result, self._wording)),
+            "note": sample_note(parts),
         }
         if len(self._classes) > 2:
             for position, name in enumerate(self._classes[1:], 1):
                 cells[f"{name}_percent"] = result.class_percents[position] if result.is_gated else None
         cells.update(more or {})
-        return SummaryRow(result, self._sheet.added_to(cells, entry))
+        return SummaryRow(result, self._sheet.added_to(cells, entry), parts)

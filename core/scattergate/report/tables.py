@@ -72,7 +72,7 @@ def family_leader_rows(standings: Sequence[Standing]) -> list[Row]:
 
 
 def simpler_gate_rows(gates: SimplerGates, pair: Sequence[str], clusterings: Mapping[str, CallScores]) -> list[Row]:
-    scores = {"This gate": gates.ours, "No gate, beyond the parent": gates.no_gate}
+    scores = {"This gate": gates.ours, "No live gate": gates.no_gate}
     scores[f"The best {'/'.join(pair)} polygon"] = gates.by_polygon
     scores |= {f"Your gate {name}": drawn for name, drawn in gates.drawn.items()}
     scores |= {f"{name}, two clusters": clustered for name, clustered in clusterings.items()}

@@ -26,7 +26,7 @@ from scattergate.model.result import SampleResult, Status
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.report import tables
 from scattergate.report.against_dye import AgainstDye, against_dye, gated_events
-from scattergate.report.findings import Cloud, Findings, ShownSample, shown_clouds
+from scattergate.report.findings import Cloud, Findings, ShownSample
 from scattergate.report.page import render
 from scattergate.report.population_tables import population_files, population_rows, rows_by_sample
 from scattergate.report.summary import Summary, SummaryRow, count_cell
@@ -38,6 +38,7 @@ from scattergate.report.wording.runs import run_lines
 from scattergate.stats.evaluated import EvaluatedSample, by_condition
 from scattergate.stats.gated import Novelty
 from scattergate.stats.metrics import Scored
+from scattergate.workflows.apply_report import cloud_of
 from scattergate.workflows.by_run import conclude_runs
 from scattergate.workflows.run import Assessed, Task, assess_task, plan_tasks, with_reference
 from scattergate.workflows.saving import Sources, model_options, save_run
@@ -159,9 +160,13 @@ def evaluate(
         notes += map(label_note, labels.notes)
     options = model_options(predictor, population, allow_unfamiliar, inputs) | source.options()
     run_verdict = [interface.spell(line) for line in run_lines(concluded.runs)]
+    ungated = []
+    for item in assessed:
+        if item.sample and not item.product:
+            ungated += cloud_of(item.task, item.sample, is_gated=False)
     evaluation = Evaluation(
         samples=rows,
-        findings=_findings(predictor, evaluated, rows, gated, labels, run_verdict, notes),
+        findings=_findings(predictor, evaluated, rows, gated, ungated, labels, run_verdict, notes),
         origin=sources.origin("evaluate", options, [sample.result for sample in evaluated]),
     )
     if out is None:
@@ -254,6 +259,7 @@ def _findings(
     evaluated: list[EvaluatedSample],
     rows: list[SummaryRow],
     gated: list[_GatedTube],
+    ungated: list[Cloud],
     labels: Labels | None,
     run_verdict: list[str],
     notes: list[str],
@@ -270,7 +276,8 @@ def _findings(
     for sample, row in zip(evaluated, rows, strict=True):
         from_row = ShownSample.of(row, sample.entry, sample.well)
         shown.append(replace(from_row, stain_percent=sample.stain_percent, in_training=sample.in_training))
-    clouds = [Cloud(item.tube.name, item.tube.events, item.p_live) for item in gated]
+    clouds = [Cloud.of(item.tube.name, item.tube.events, item.model) for item in gated]
+    clouds += ungated
     metrics = [tables.metrics_row(figures, novelty) for novelty, figures in scores.items()]
     compared = _against_dye(gated, model.channels)
     lead = compared.verdict if compared else []
@@ -280,7 +287,8 @@ def _findings(
         verdict=run_verdict + lead + verdict(evaluated, scores, labels.description if labels else ""),
         notes=notes + populations_not_reproduced(compared.effects if compared else []),
         samples=shown,
-        clouds=shown_clouds(clouds),
+        clouds=clouds,
+        rows=rows,
         scored=new or seen,
         stains=labels.stains if labels else [],
         metrics=metrics,

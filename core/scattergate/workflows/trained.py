@@ -20,14 +20,14 @@ from scattergate.model.validation import HeldOut, Validation
 from scattergate.progress import Progress
 from scattergate.report import tables
 from scattergate.report.against_dye import AgainstDye, against_dye, gated_events
-from scattergate.report.findings import CLOUD_EVENTS, Cloud, Findings, ShownSample, shown_clouds
+from scattergate.report.findings import Cloud, Findings, ShownSample
 from scattergate.report.page import render
 from scattergate.report.population_tables import population_files, population_rows, rows_by_sample
 from scattergate.report.summary import SheetColumns, count_cell, viability_cells
 from scattergate.report.wording.dropping import populations_not_reproduced
 from scattergate.report.wording.inputs import input_note
 from scattergate.report.wording.labels import label_note
-from scattergate.report.wording.model import describe
+from scattergate.report.wording.model import details, verdict
 from scattergate.report.wording.training import training_note, why_withheld
 from scattergate.stats.gated import Novelty
 from scattergate.training.experiment import Experiment, gather
@@ -215,7 +215,7 @@ def _held_out_cell(figures: HeldOutFigures, fitted: Fitted) -> str:
     return f"event fold {figures.event_fold}"
 
 
-def _shown(figures: HeldOutFigures) -> ShownSample:
+def _shown(figures: HeldOutFigures, is_of_plates: bool) -> ShownSample:
     return ShownSample(
         name=figures.tube.name,
         entry=figures.tube.entry,
@@ -225,7 +225,17 @@ def _shown(figures: HeldOutFigures) -> ShownSample:
         stain_percent=figures.stain_percent,
         stage1_percent=figures.stage1_percent,
         event_fold=figures.event_fold,
+        is_below_resolution=is_of_plates and figures.viability is not None and figures.viability.starts_at_zero,
     )
+
+
+def _shown_samples(experiment: Experiment, fitted: Fitted) -> list[ShownSample]:
+    """A sample that could not be held out has no figures, but can still be looked at."""
+    held_out = {figures.tube.name: _shown(figures, fitted.scored is None) for figures in fitted.held_out}
+    shown = []
+    for tube in experiment.tubes:
+        shown.append(held_out.get(tube.name) or ShownSample(tube.name, tube.entry, tube.sample.well, None, None))
+    return shown
 
 
 def _against_dye(experiment: Experiment, fitted: Fitted) -> AgainstDye | None:
@@ -242,27 +252,23 @@ def _against_dye(experiment: Experiment, fitted: Fitted) -> AgainstDye | None:
 def _findings(
     model: Model, experiment: Experiment, fitted: Fitted, standings: Sequence[Standing], notes: list[str]
 ) -> Findings:
-    clouds = []
-    for tube in experiment.tubes:
-        events = tube.events[:CLOUD_EVENTS]
-        clouds.append(Cloud(tube.name, events, model.predict(events)))
+    clouds = [Cloud.of(tube.name, tube.events, model) for tube in experiment.tubes]
     compared = _against_dye(experiment, fitted)
     is_proposal = fitted.method is Method.PROPOSAL
     lead = []
     if compared:
         lead = compared.verdict
         notes = notes + populations_not_reproduced(compared.effects)
-    if not is_proposal:
-        clouds = shown_clouds(clouds)
     stains = experiment.labels.stains if experiment.labels else []
     is_held_out = fitted.validation.held_out is not HeldOut.EVENTS and not is_proposal
     return Findings(
         title=_TITLES.get(fitted.method, "Training"),
         model=model,
-        verdict=describe(model, lead),
+        verdict=verdict(model, lead),
+        details=details(model),
         notes=notes,
         against_dye=compared,
-        samples=[_shown(figures) for figures in fitted.held_out],
+        samples=_shown_samples(experiment, fitted),
         clouds=clouds,
         all_events=experiment.all_events,
         is_held_out=is_held_out,

@@ -77,7 +77,7 @@ def test_a_parent_that_lost_its_cells_is_flagged(singlet_result, tmp_path):
     lysed[1500:, :6] /= 20
     write_simulated(tmp_path / "a.fcs", lysed)
     (row,) = singlet_result.model.apply(tmp_path / "a.fcs", parent=stored_parent(singlet_result.model))
-    assert "Lysed cells leave the denominator" in row["note"] and row["viability_percent"] is None
+    assert "Cells may have burst" in row["note"] and row["viability_percent"] is None
 
 
 def test_a_model_reports_on_its_own_parent_and_insists_on_one_that_it_cannot_run(singlet_result, gates, stained):

@@ -35,8 +35,8 @@ def test_the_verdict_keeps_training_samples_apart_and_names_those_left_out(model
     result = scattergate.evaluate(model, sheet)
     of_run, on_new, on_training, left_out = result.findings.verdict
     assert "Read rightly: 2 of 2 plate counts. It has no live control" in of_run
-    error = abs(result.samples[0]["live_percent"] - 45)
-    assert on_new.startswith(f"On new samples, treated samples: live percent is {round(error, 1):g} points")
+    error = abs(result.samples[0]["viability_percent"] - 45)
+    assert on_new.startswith(f"On new samples, treated samples: viability is {round(error, 1):g} points")
     assert on_new.endswith("holds the count in 1 of 1.") and "in training, which flatters" in on_training
     assert left_out == "1 of 3 samples failed the checks and are not scored: other.fcs."
 

@@ -65,7 +65,7 @@ def test_every_output_says_that_it_is_a_proposal_and_none_gives_a_viability(cli,
     assert code == 0 and SAYS_SO in printed and SAYS_SO in cli("inspect", out / "gate.onnx")[1]
     assert SAYS_SO in page_text(out / "report.html").rpartition("Methods")[2]
     assert "never saw" not in page_text(out / "report.html")
-    assert len(html.parse(out / "report.html").findall(".//img[@alt='Scatter, coloured by P_live']")) == 2
+    assert len(html.parse(out / "report.html").findall(".//div[@class='tiles']//img")) == 13
     assert all(SAYS_SO in row["note"] and not row["viability_percent"] for row in read_csv(out / "validation.csv"))
 
     (row,) = scattergate.apply(out / "gate.onnx", files[0], out=tmp_path / "applied", fcs=True)

@@ -37,8 +37,8 @@ def population_lines(effects: Sequence[PopulationEffect], novelty: Novelty) -> l
     if with_safety[Safety.SAFE]:
         safe = listed((names[effect.name] for effect in with_safety[Safety.SAFE]), _MOST_NAMED)
         lines.append(
-            f"Safe: {safe}. Live cells lost, dead cells let in and the relative change in percent of parent are all "
-            f"within {MOST_HARM:g}%."
+            f"Safe: {safe}. Live cells lost, dead cells let in and the relative change in percent of parent (the gate "
+            f"above) are all within {MOST_HARM:g}%."
         )
     if with_safety[Safety.TOO_FEW]:
         rare = listed((names[effect.name] for effect in with_safety[Safety.TOO_FEW]), _MOST_NAMED)
@@ -63,7 +63,7 @@ def _harm_text(harm: Harm) -> str:
         return f"Dead cells make up {harm.size:.0f}% of it in {where}."
     by_dye = share(harm.counts.percent_of_parent_under_dye_gate or 0)
     by_us = share(harm.counts.percent_of_parent_under_our_gate or 0)
-    return f"Its percent of parent goes from {by_dye} to {by_us} in {where}."
+    return f"Its percent of parent (the gate above it) goes from {by_dye} to {by_us} in {where}."
 
 
 def populations_not_reproduced(effects: Sequence[PopulationEffect]) -> list[str]:

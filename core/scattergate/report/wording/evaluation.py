@@ -39,14 +39,17 @@ def _against_counts(samples: Sequence[EvaluatedSample], opening: str) -> list[st
     )
     if agreement.live.error is None:
         return []
-    line = f"{opening}: live percent is {agreement.live.error:g} points from the plate count on average."
     viability = agreement.viability
-    if viability.error is not None:
-        line += (
-            f" Viability is {viability.error:g} points off, and its interval holds the count in "
-            f"{viability.covered} of {viability.samples}."
-        )
-        withheld = agreement.live.samples - viability.samples
-        if withheld:
-            line += f" That leaves out {withheld} whose viability was withheld, which may be the hardest."
+    if viability.error is None:
+        return [
+            f"{opening}: none got a viability. The share in the gate is {agreement.live.error:g} points "
+            f"from the plate count on average."
+        ]
+    line = (
+        f"{opening}: viability is {viability.error:g} points from the plate count on average, and its interval holds "
+        f"the count in {viability.covered} of {viability.samples}."
+    )
+    withheld = agreement.live.samples - viability.samples
+    if withheld:
+        line += f" That leaves out {withheld} whose viability was withheld, which may be the hardest."
     return [line]

@@ -22,8 +22,12 @@ _WEAK_AUC = 0.8
 _WIDE_INTERVAL = 50
 
 
-def describe(model: Predictor, lead: Sequence[str] = ()) -> list[str]:
-    """The verdict first, then the evidence and the limits. Only a warning of simulated data comes before `lead`."""
+def describe(model: Predictor) -> list[str]:
+    return verdict(model) + details(model)
+
+
+def verdict(model: Predictor, lead: Sequence[str] = ()) -> list[str]:
+    """What the model can do, and how well. Only a warning of simulated data comes before `lead`."""
     card = model.card
     lines = []
     if card.provenance.simulated:
@@ -35,16 +39,29 @@ def describe(model: Predictor, lead: Sequence[str] = ()) -> list[str]:
         lines.append(f"This model gates live cells, and estimates what {_TARGETS[card.viability.target]} would give.")
     else:
         lines.append(f"This model gates live cells, but gives no viability: {card.withheld or 'it has no estimator.'}")
-    lines += _evidence(card.validation)
+    lines += _on_viability(card.validation)
     if card.viability:
         lines += _limits_of_scope(card.viability)
-    lines.append(f"It reads {', '.join(card.channels)}, and calls an event live from P_live {card.threshold:.3g}.")
+    scores = card.validation.scores
+    if scores and scores.auc is not None and scores.auc < _WEAK_AUC:
+        lines.append("It is a weak gate: scatter is not enough to pick out single live cells here.")
+    return lines
+
+
+def details(model: Predictor) -> list[str]:
+    """The further evidence, and what the model reads."""
+    card = model.card
+    lines = _on_the_gate(card.validation)
+    lines.append(
+        f"It reads {', '.join(card.channels)}, and keeps a cell whose probability of being live (P_live) is at least "
+        f"{card.threshold:.3g}."
+    )
     if card.empty_detectors:
         lines.append("Those that are not scatter must carry no stain, and are read without compensation.")
     if card.parent and card.parent.was_found:
         lines.append(f"It reports on {card.parent}, which training found from scatter. Check them in its report.")
     elif card.parent:
-        lines.append(f"It reports on the parent {card.parent}.")
+        lines.append(f"It reports on the cells in {card.parent}, its parent gate.")
     else:
         lines.append(NO_PARENT)
     return lines
@@ -68,7 +85,7 @@ def methods(model: Predictor) -> str:
         sentences.append(
             "Each scatter channel was scaled so that the run's untreated tube matched the training samples."
         )
-    sentences += _evidence(card.validation)
+    sentences += _on_viability(card.validation) + _on_the_gate(card.validation)
     return " ".join(filter(None, sentences))
 
 
@@ -88,7 +105,22 @@ def _limits_of_scope(estimator: Landmarks | Profiles | Curve) -> list[str]:
     return ["The interval holds for the same run only. Another day gets a viability only with a reference."]
 
 
-def _evidence(validation: Validation) -> list[str]:
+def _on_viability(validation: Validation) -> list[str]:
+    if validation.held_out is None:
+        return []
+    lines = []
+    against_stain = _viability_agreement(validation.viability, "the stain")
+    if against_stain and validation.held_out is not HeldOut.EVENTS:
+        lines.append(f"On the held-out samples of training, {against_stain}.")
+    if validation.treated:
+        opening = f"On the treated samples of training, with {_HELD_OUT[validation.held_out]}"
+        lines += _against_counts(validation.treated, opening)
+        if (validation.treated.viability.width or 0) > _WIDE_INTERVAL:
+            lines.append("Intervals that wide tell high from low viability, and little more.")
+    return lines
+
+
+def _on_the_gate(validation: Validation) -> list[str]:
     if validation.held_out is None:
         return []
     how = _HELD_OUT[validation.held_out]
@@ -96,29 +128,19 @@ def _evidence(validation: Validation) -> list[str]:
     if validation.scores:
         scores = validation.scores
         lines.append(f"Against {validation.labels}, with {how}: {scores_text(scores, 'accuracy', scores.accuracy)}.")
-        if scores.auc is not None and scores.auc < _WEAK_AUC:
-            lines.append("That is a weak gate: scatter is not enough to pick out single live cells here.")
-    against_stain = _viability_agreement(validation.viability, "the stain")
-    if against_stain and validation.held_out is not HeldOut.EVENTS:
-        lines.append(f"On the held-out samples of training, {against_stain}.")
-    if validation.treated:
-        lines += _against_counts(validation.treated, f"On the treated samples of training, with {how}")
-        if (validation.treated.viability.width or 0) > _WIDE_INTERVAL:
-            lines.append("Intervals that wide tell high from low viability, and little more.")
     if validation.controls:
         lines += _against_counts(validation.controls, "On its controls, which are easy")
+    for name, group in ("treated samples", validation.treated), ("controls", validation.controls):
+        if group and group.live.error is not None:
+            lines.append(f"On {name}, with {how}, live percent was {group.live.error:g} points from the count.")
     return lines
 
 
 def _against_counts(group: GroupAgreement, opening: str) -> list[str]:
-    if group.live.error is None:
-        return []
-    live_error = f"was {group.live.error:g} points from the count"
     viability = _viability_agreement(group.viability, "the plate count")
-    if viability:
-        answered = f"{group.viability.samples} of {group.live.samples} got a viability"
-        return [f"{opening}, {answered}. There, {viability}. Live percent {live_error}."]
-    return [f"{opening}, live percent {live_error}."]
+    if not viability:
+        return []
+    return [f"{opening}, {group.viability.samples} of {group.live.samples} got a viability. There, {viability}."]
 
 
 def _viability_agreement(agreement: Agreement | None, truth: str) -> str:

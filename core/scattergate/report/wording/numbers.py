@@ -36,3 +36,9 @@ def viability_cell(viability: Viability | None, is_below_resolution: bool) -> fl
     if is_below_resolution:
         return below(viability.high)
     return viability.percent
+
+
+def viability_text(viability: Viability, is_below_resolution: bool) -> str:
+    if is_below_resolution:
+        return below(viability.high)
+    return f"{estimated(viability.percent)}% ({interval(viability.low, viability.high)})"

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from msgspec import Struct
+
 from scattergate.errors import listed
 from scattergate.interface import Option
 from scattergate.model import reasons
@@ -15,6 +17,7 @@ from scattergate.report.wording.numbers import below, counted, interval
 from scattergate.report.wording.runs import contradiction
 
 NO_PARENT = "No parent gate: debris and doublets are counted."
+_NO_VIABILITY = "No viability: "
 
 
 def sample_reason(reason: SampleReason) -> str:
@@ -38,7 +41,7 @@ def sample_reason(reason: SampleReason) -> str:
         case reasons.EventsNotFinite():
             return f"{reason.events:,} events with NaN or infinite scatter are left out."
         case reasons.EmptyParent():
-            return "No usable event lies in the parent. Check the sample and its gates."
+            return "No usable event lies in the parent (the gate on cells). Check the sample and its gates."
         case reasons.UnlikeTraining():
             return _unlike_training(reason)
         case reasons.StainInEmptyDetector():
@@ -54,8 +57,9 @@ def sample_reason(reason: SampleReason) -> str:
             return f"{reason.events} events are too few, and live_percent is rough. Acquire more."
         case reasons.ParentLostCells():
             return (
-                f"the parent keeps {reason.share:.0%} of events, against at least {reason.least_in_training:.0%} in "
-                "training. Lysed cells leave the denominator, so live_percent may be too high."
+                f"the parent (the gate on cells) keeps {reason.share:.0%} of events, against at least "
+                f"{reason.least_in_training:.0%} in training. Cells may have burst. Those are not counted, so "
+                "live_percent may be too high."
             )
         case reasons.NeedsReference():
             return f"this model was validated on aligned runs. Give this run's untreated tube to {Option.REFERENCE}."
@@ -130,22 +134,40 @@ def sample_reason(reason: SampleReason) -> str:
     raise TypeError(f"{reason.code} has no wording.")
 
 
-def sample_note(result: SampleResult, wording: Callable[[SampleReason], str] = sample_reason) -> str:
-    """The `note` of summary.csv: the checks, then why there is no viability, then the context."""
-    checks = []
-    doubts = []
-    context = []
+class NotePart(Struct, frozen=True):
+    """One reason of a sample, in words."""
+
+    code: str
+    effect: Effect
+    text: str
+
+    @property
+    def is_doubt(self) -> bool:
+        return self.effect in (Effect.NO_VIABILITY, Effect.NEEDS_LIVE_CONTROL)
+
+    @property
+    def is_remark(self) -> bool:
+        return self.effect in (Effect.REMARK, Effect.VIABILITY_REMARK)
+
+    @property
+    def alone(self) -> str:
+        return _NO_VIABILITY + self.text if self.is_doubt else self.text
+
+
+def note_parts(result: SampleResult, wording: Callable[[SampleReason], str] = sample_reason) -> list[NotePart]:
+    parts = [NotePart(reason.code, reason.effect, wording(reason)) for reason in result.reasons]
     if result.is_gated and result.status is Status.UNFAMILIAR:
-        doubts.append("the sample is unfamiliar.")
-    for reason in result.reasons:
-        if reason.effect in (Effect.NO_VIABILITY, Effect.NEEDS_LIVE_CONTROL):
-            doubts.append(wording(reason))
-        elif reason.effect in (Effect.REMARK, Effect.VIABILITY_REMARK):
-            context.append(wording(reason))
-        else:
-            checks.append(wording(reason))
+        parts.insert(0, NotePart("unfamiliar", Effect.NO_VIABILITY, "the sample is unfamiliar."))
+    return parts
+
+
+def sample_note(parts: Sequence[NotePart]) -> str:
+    """The `note` of summary.csv: the checks, then why there is no viability, then the context."""
+    checks = [part.text for part in parts if not part.is_doubt and not part.is_remark]
+    doubts = [part.text for part in parts if part.is_doubt]
+    context = [part.text for part in parts if part.is_remark]
     if doubts:
-        checks.append("No viability: " + " Also, ".join(doubts))
+        checks.append(_NO_VIABILITY + " Also, ".join(doubts))
     return " ".join(checks + context)
 
 

@@ -1,0 +1,54 @@
+"""The notes of many samples, each said once."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from scattergate.errors import listed
+from scattergate.model.reasons import Effect
+from scattergate.report.summary import SummaryRow
+from scattergate.report.wording.samples import NotePart
+
+_MOST_NAMES = 3
+
+
+class SharedNote(Struct, frozen=True):
+    """`text` is the first sample's. It `varies` if the others' have other figures."""
+
+    samples: list[str]
+    text: str
+    varies: bool
+    withholds: bool
+
+    def subject(self, of_all: int) -> str:
+        """Whom it is about, among this many samples."""
+        count = len(self.samples)
+        if count == 1:
+            return self.samples[0]
+        many = f"All {count} samples" if count == of_all else f"{count} samples"
+        if self.varies:
+            return f"{many}, such as {self.samples[0]}"
+        return many if count == of_all else f"{many} ({listed(self.samples, _MOST_NAMES)})"
+
+
+def shared_notes(rows: Iterable[SummaryRow]) -> list[SharedNote]:
+    """Errors first, then whatever else withholds a figure, then remarks."""
+    by_kind: dict[tuple[str, str], list[tuple[str, NotePart]]] = {}
+    for row in rows:
+        name = row.result.name
+        for part in row.note_parts:
+            # Files fail for many causes, which only the message tells apart.
+            cause = re.sub(r"[\d,]+", "0", part.text.replace(name, "")) if part.effect is Effect.ERROR else ""
+            by_kind.setdefault((part.code, cause), []).append((name, part))
+    kinds = sorted(by_kind.values(), key=lambda found: _rank(found[0][1]))
+    notes = []
+    for found in kinds:
+        first = found[0][1]
+        varies = any(part.text != first.text for _, part in found)
+        notes.append(SharedNote([name for name, _ in found], first.alone, varies, not first.is_remark))
+    return notes
+
+
+def _rank(part: NotePart) -> tuple[bool, bool]:
+    return part.effect is not Effect.ERROR, part.is_remark
