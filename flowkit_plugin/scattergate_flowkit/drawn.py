@@ -16,7 +16,12 @@ from scattergate.files.sample import Sample
 from scattergate.interface import Option
 from scattergate.model.card import StoredParent
 from scattergate.model.carried import CarriedParent, carried_parent
+from scattergate.model.census import Census, CensusOptions
 from scattergate.model.parent import Parent, PopulationPath
+from scattergate.model.predictor import Predictor
+from scattergate.reason import Reason
+from scattergate_flowkit.census import census_with_gate, left_beside, plan_for
+from scattergate_flowkit.checks import cautions
 from scattergate_flowkit.dye_gates import has_bounds, keeping_everything, sort_dye_gates, without_dye
 from scattergate_flowkit.flowjo.counts import Hierarchy, reproduce
 from scattergate_flowkit.flowjo.shared import shared_gates
@@ -25,14 +30,17 @@ from scattergate_flowkit.gatingml.markup import parse
 from scattergate_flowkit.gatingml.standard import with_channel_names
 from scattergate_flowkit.gatingml.write import Writer
 from scattergate_flowkit.hierarchy.gating import gate_channels, gates_on, members
+from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import ROOT, GateName, Tree, path_text, within
-from scattergate_flowkit.reasons import ParentNotReproduced
+from scattergate_flowkit.reasons import BooleanGatesAffected, CountedAsDrawn, GatesOnDye, ParentNotReproduced
 from scattergate_flowkit.scatter_shapes import shapes_of
 from scattergate_flowkit.wording import worded
 
 # A polygon on a curved scale is carried as short straight pieces, which may put this share of events on the other side.
 _MOST_ON_CURVED_EDGES = 2e-4
+# The other cautions are in each sample's own note.
+_ABOUT_OTHER_GATES = (BooleanGatesAffected, GatesOnDye)
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,6 +210,34 @@ class DrawnGate(Parent):
             if not is_dead and not is_all_live:
                 populations[path[1:]] = masks.get(path)
         return populations
+
+    @property
+    def has_census(self) -> bool:
+        return self.gates.path is not None
+
+    def census_notes(self, model: Predictor, options: CensusOptions) -> list[str]:
+        if not self.has_census:
+            return super().census_notes(model, options)
+        tree = self._trees[0]
+        plan = self._plan(tree, options)
+        found = cautions(model, tree, plan)
+        reasons: list[Reason] = [reason for reason in found if isinstance(reason, _ABOUT_OTHER_GATES)]
+        beside = left_beside(tree, plan)
+        if beside and not options.adopt_children and not options.replace:
+            reasons.append(CountedAsDrawn(tuple(beside)))
+        return list(map(worded, reasons))
+
+    def census(self, sample: Sample, model: Predictor, options: CensusOptions) -> Census:
+        hierarchy = self._hierarchy(sample)
+        try:
+            return census_with_gate(hierarchy, self._plan(hierarchy.tree, options), sample, model, options.medians)
+        except InputError as error:
+            # The sample's own figures need only the parent, and stand.
+            return Census(notes=(f"Its populations are not counted. {error.template}",))
+
+    def _plan(self, tree: Tree, options: CensusOptions) -> Insertion:
+        replaced = DrawnGate.find(self.gates, options.replace).population if options.replace else None
+        return plan_for(tree, self.population, replaced, options)
 
     def scatter_gates(self, sample: Sample) -> dict[str, np.ndarray]:
         hierarchy = self._hierarchy(sample)

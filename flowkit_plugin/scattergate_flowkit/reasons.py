@@ -146,6 +146,12 @@ class GatesOnDye(Reason, frozen=True):
     gates: tuple[Path, ...]
 
 
+class CountedAsDrawn(Reason, frozen=True):
+    """They lie in our gate's parent, but not under our gate."""
+
+    gates: tuple[Path, ...]
+
+
 class MisreadByFlowKit(Reason, frozen=True):
     """Gates of a `flowkit.Workspace`, of kinds that FlowKit reads otherwise than FlowJo means them."""
 

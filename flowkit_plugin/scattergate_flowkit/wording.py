@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from scattergate.errors import listed
+from scattergate.interface import Option
 from scattergate.model.card import PROPOSAL
 from scattergate.model.reasons import SampleReason, UnlikeTraining
 from scattergate.model.result import SampleResult
@@ -82,6 +83,12 @@ def worded(reason: Reason) -> str:
             return (
                 f"These gates still read the training dye's channel, {listed(reason.dyes)}, and will be wrong "
                 f"without the dye: {_paths(reason.gates)}. Replace or remove them."
+            )
+        case reasons.CountedAsDrawn():
+            return (
+                f"These are counted as they were drawn, without our gate: {listed(map(path_text, reason.gates), 3)}. "
+                f"To count them in live cells, give {Option.ADOPT_CHILDREN}, or name your dye's gate with "
+                f"{Option.REPLACE}."
             )
         case reasons.MisreadByFlowKit():
             return (

@@ -8,7 +8,10 @@ import numpy as np
 
 from scattergate.errors import InputError
 from scattergate.files.sample import Sample
+from scattergate.interface import Option
 from scattergate.model.card import StoredParent
+from scattergate.model.census import Census, CensusOptions
+from scattergate.model.predictor import Predictor
 
 MaskFunction = Callable[[Sample], np.ndarray]
 """From a sample to one boolean an event. It must be picklable to run in other processes."""
@@ -76,6 +79,24 @@ class Parent(ABC):
         The labels, `is_live`, are from `live_gate` or else from `dyes`. A population that cannot be reproduced is None.
         """
         return {}
+
+    @property
+    def has_census(self) -> bool:
+        """Whether it is from a user's gate file, whose other populations can be counted."""
+        return False
+
+    def census_notes(self, model: Predictor, options: CensusOptions) -> list[str]:
+        """What to know about where the model's gate will stand. Raises if the options do not fit the gates."""
+        if options != CensusOptions():
+            raise InputError(
+                f"{Option.MEDIANS}, {Option.ADOPT_CHILDREN} and {Option.REPLACE} are about the populations of a gate "
+                f"file. Give one with {Option.GATES}."
+            )
+        return []
+
+    def census(self, sample: Sample, model: Predictor, options: CensusOptions) -> Census:
+        """Every population of the gate file, with the model's gate under this one."""
+        return Census()
 
     def scatter_gates(self, sample: Sample) -> Mapping[str, np.ndarray]:
         """The other populations that need no more than this one's gates and gates on scatter, by name."""

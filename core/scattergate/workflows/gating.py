@@ -9,6 +9,7 @@ from pathlib import Path
 from scattergate.files.record import input_checksum
 from scattergate.files.sample import Sample
 from scattergate.model.annotate import annotated_copy, write_classes
+from scattergate.model.census import Census, CensusOptions
 from scattergate.model.runtime import cores
 from scattergate.progress import Progress
 from scattergate.report.summary import SummaryRow
@@ -55,6 +56,7 @@ class Piece:
     task: Task
     stem: Path
     files: EventFiles
+    census: CensusOptions | None
     file_to_checksum: Path | None
 
 
@@ -67,31 +69,37 @@ class AppliedSample:
     well: str
 
 
-def pieces_of(tasks: Sequence[Task], stems: Sequence[Path], files: EventFiles) -> list[Piece]:
+def pieces_of(
+    tasks: Sequence[Task], stems: Sequence[Path], files: EventFiles, census: CensusOptions | None
+) -> list[Piece]:
     pieces = []
     seen: set[Path] = set()
     for task, stem in zip(tasks, stems, strict=True):
         source = task.entry.source
         if isinstance(source, Path) and source not in seen:
             seen.add(source)
-            pieces.append(Piece(task, stem, files, source))
+            pieces.append(Piece(task, stem, files, census, source))
         else:
-            pieces.append(Piece(task, stem, files, None))
+            pieces.append(Piece(task, stem, files, census, None))
     return pieces
 
 
 def _do_piece(piece: Piece) -> FinishedEntry:
     """It takes the checksum too, while the file is in its memory's cache."""
 
-    def write_event_files(task: Task, sample: Sample) -> list[str]:
-        return piece.files.write(task, sample, piece.stem)
+    def make(task: Task, sample: Sample) -> tuple[list[str], Census]:
+        census = task.parent.census(sample, task.model, piece.census) if piece.census else Census()
+        return piece.files.write(task, sample, piece.stem), census
 
-    assessed = assess_task(piece.task, write_event_files)
+    assessed = assess_task(piece.task, make)
     outputs = []
+    censuses = []
     for item in assessed:
-        outputs += item.product or []
+        names, census = item.product or ([], Census())
+        outputs += names
+        censuses.append(census)
     checksum = input_checksum(piece.file_to_checksum) if piece.file_to_checksum else None
-    return FinishedEntry([item.assessment for item in assessed], outputs, checksum)
+    return FinishedEntry([item.assessment for item in assessed], outputs, checksum, censuses)
 
 
 def do_pieces(

@@ -9,16 +9,18 @@ from msgspec import Struct
 from scattergate.files.record import checksum_of
 from scattergate.files.stamp import FileStamp, file_stamp
 from scattergate.model.assess import Assessment
+from scattergate.model.census import Census
 from scattergate.model.result import Status
 from scattergate.workflows.run import Task
 
 
 class FinishedEntry(Struct, frozen=True):
-    """What a worker hands back. `outputs` are named from the output folder."""
+    """What a worker hands back. There is a census for each assessment. `outputs` are named from the output folder."""
 
     assessments: list[Assessment]
     outputs: list[str]
     checksum: str | None
+    censuses: list[Census]
 
 
 class _Line(Struct, frozen=True):

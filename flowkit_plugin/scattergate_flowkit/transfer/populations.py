@@ -3,9 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from scattergate_flowkit.hierarchy.gating import members
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import ROOT, Tree, path_text
 from scattergate_flowkit.reasons import NotReproduced
@@ -21,12 +18,6 @@ class PopulationRow:
     population_before: str | None
     count_before: int | None
     count_after: int | None
-
-
-def count_populations(tree: Tree, recipient: Recipient) -> dict[GatePath, int]:
-    """The sample's count for every population of `tree`."""
-    masks = members(tree, recipient.sample)
-    return {path: int(np.count_nonzero(mask)) for path, mask in masks.items()}
 
 
 def population_rows(recipient: Recipient, tree: Tree, counts: Mapping[GatePath, int]) -> list[PopulationRow]:

@@ -23,6 +23,7 @@ class Request:
     portable: bool
     polygons: int | None
     allow_unfamiliar: bool
+    medians: tuple[str, ...]
 
     @property
     def steps(self) -> int:

@@ -7,29 +7,35 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+import numpy as np
+
 from scattergate import Model
 from scattergate.errors import InputError
 from scattergate.files.fcs.write import AnnotatedCopy
 from scattergate.files.folder import OutputFolder
 from scattergate.files.inputs import output_stems, read_inputs
-from scattergate.files.output import PathLike, csv_bytes
+from scattergate.files.output import PathLike, Row, csv_bytes
 from scattergate.files.record import Origin
 from scattergate.files.stamp import FileStamp, file_stamp
 from scattergate.interface import Interface, Option
+from scattergate.model.census import Census, channel_list, check_median_channels
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.reason import Reason
 from scattergate.report.summary import SummaryRow
+from scattergate.report.wide_table import WIDE_FILES, wide_files, wide_rows
 from scattergate.report.wording.inputs import input_note
 from scattergate.report.wording.runs import run_lines
 from scattergate.workflows.event_files import annotated_name
 from scattergate.workflows.run import with_reference
 from scattergate.workflows.saving import Sources, model_options
+from scattergate_flowkit.census import census_of
 from scattergate_flowkit.checks import cautions
 from scattergate_flowkit.drawn import DrawnGate
 from scattergate_flowkit.flowjo.edit import Change, WorkspaceEditor
 from scattergate_flowkit.flowjo.links import relative_links, relinked
 from scattergate_flowkit.gate_file import gate_file_of
 from scattergate_flowkit.gatingml.markup import Element, parse_file, serialised
+from scattergate_flowkit.hierarchy.gating import members
 from scattergate_flowkit.hierarchy.tree import GateName, path_text
 from scattergate_flowkit.portable.chain import MOST_POLYGONS
 from scattergate_flowkit.reasons import NotReproduced
@@ -39,7 +45,6 @@ from scattergate_flowkit.transfer.hierarchies import new_hierarchies
 from scattergate_flowkit.transfer.populations import (
     PopulationRow,
     across_samples,
-    count_populations,
     not_reproduced,
     population_rows,
 )
@@ -57,6 +62,7 @@ class Transfer:
     Attributes:
         samples: Each sample's checks, as in summary.csv, with `skipped` as a further status.
         populations: The counts before and after.
+        wide_table: The rows of populations_wide.csv, one for each sample.
         notes: On each run's checks, on the inputs, on where the gate sits, and on gates that are not exact.
         verdict: Which samples got the gate.
         documents: The Gating-ML and the edited workspace, by their names in the output folder.
@@ -68,6 +74,7 @@ class Transfer:
 
     samples: list[SummaryRow]
     populations: list[PopulationRow]
+    wide_table: list[Row] = field(repr=False)
     notes: list[str]
     verdict: list[str]
     documents: dict[str, bytes] = field(repr=False)
@@ -91,6 +98,7 @@ class Transfer:
             contents[self.workspace_name] = relinked(contents[self.workspace_name], self.links, Path(folder))
         contents[_POPULATIONS] = csv_bytes([asdict(row) for row in self.populations])
         contents[_SAMPLES] = csv_bytes(self.samples)
+        contents |= wide_files(self.wide_table)
         names = [*contents, *self.copies]
         output = OutputFolder(folder, force, [*self.origin.paths, *self.links.values()])
         output.check(names, self.origin.failed)
@@ -114,6 +122,7 @@ class _Edits:
 
     documents: dict[str, bytes]
     populations: list[PopulationRow]
+    censuses: dict[str, Census]
     reasons: list[Reason]
     remarks: list[str]
 
@@ -130,6 +139,7 @@ def transfer_gate(
     group: str | None = None,
     portable: bool = False,
     polygons: int | None = None,
+    medians: str | Sequence[str] = (),
     reference: Any = None,
     allow_unfamiliar: bool = False,
     out: PathLike | None = None,
@@ -148,6 +158,7 @@ def transfer_gate(
         name: With `adopt_children`, `replace` and `group`, as for `add_gate`.
         portable: Whether the gate is written as polygons, which need no annotated files.
         polygons: Writes it instead as a plain chain of this many polygons, from 1 to 4, which a sorter can take.
+        medians: The channels whose median each population gets in the wide table.
         reference: With `allow_unfamiliar`, as for `scattergate.apply`.
         out: A folder to save the result in. It is checked before the work starts.
         force: Whether an earlier run in `out` may be replaced.
@@ -166,7 +177,7 @@ def transfer_gate(
     predictor = with_reference(predictor, reference, inputs, population)
     sources = Sources(inputs, [*predictor.files, gates_path])
     if out is not None:
-        expected = ["gates.xml", _POPULATIONS, _SAMPLES]
+        expected = ["gates.xml", _POPULATIONS, _SAMPLES, *WIDE_FILES]
         if gate_file.is_workspace:
             expected.append(gates_path.name)
         if not portable:
@@ -174,7 +185,18 @@ def transfer_gate(
         sources.checked_folder(out, force, expected)
 
     replaced_path = replaced.population if replaced else None
-    request = Request(predictor, population, name, adopt_children, replaced_path, portable, polygons, allow_unfamiliar)
+    request = Request(
+        predictor,
+        population,
+        name,
+        adopt_children,
+        replaced_path,
+        portable,
+        polygons,
+        allow_unfamiliar,
+        channel_list(medians),
+    )
+    check_median_channels(request.medians, inputs.entries)
     progress = cancellable(progress, cancel)
     links = relative_links(document, gates_path.parent) if gate_file.is_workspace else {}
     stamps = {entry.source: file_stamp(entry.source) for entry in inputs.entries if isinstance(entry.source, Path)}
@@ -182,11 +204,13 @@ def transfer_gate(
     edits = _edit_gates(request, document, choice.recipients, progress)
 
     results = [row.result for row in choice.rows]
+    censuses = [edits.censuses.get(result.name, Census()) for result in results]
     notes = [*run_lines(choice.runs), *map(input_note, inputs.notes), *map(worded, edits.reasons), *edits.remarks]
     options = model_options(predictor, population, allow_unfamiliar, inputs) | _gate_options(request)
     transfer = Transfer(
         samples=choice.rows,
         populations=edits.populations,
+        wide_table=wide_rows(choice.rows, censuses, request.medians, interface),
         notes=[interface.spell(note) for note in dict.fromkeys(notes)],
         verdict=gate_was_added(name, results),
         documents=edits.documents,
@@ -219,6 +243,7 @@ def _gate_options(request: Request) -> dict[str, Any]:
         "group": request.group,
         "portable": bool(request.portable),
         "polygons": request.polygons,
+        "medians": list(request.medians),
     }
 
 
@@ -229,8 +254,12 @@ def _edit_gates(request: Request, document: Element, recipients: list[Recipient]
     populations: list[PopulationRow] = []
     all_left_out: list[NotReproduced] = []
     exports = []
+    censuses = {}
     for recipient, hierarchy in progress(zip(recipients, hierarchies, strict=True), len(recipients), "Counting"):
-        counts = count_populations(hierarchy.reproducible, recipient)
+        masks = members(hierarchy.reproducible, recipient.sample)
+        counts = {path: int(np.count_nonzero(mask)) for path, mask in masks.items()}
+        failures = {recipient.plan.move(path): cause for path, cause in recipient.failures.items()}
+        censuses[recipient.sample.name] = census_of(hierarchy.whole, masks, failures, recipient.sample, request.medians)
         left_out = not_reproduced(recipient, hierarchy.whole)
         reasons += cautions(recipient.model, recipient.tree, recipient.plan)
         populations += population_rows(recipient, hierarchy.whole, counts)
@@ -242,7 +271,7 @@ def _edit_gates(request: Request, document: Element, recipients: list[Recipient]
     documents = {path.name: content for path, content in gatingml.contents.items()}
     if request.gates.is_workspace:
         documents[request.gates.name] = serialised(editor.root)
-    return _Edits(documents, populations, [*reasons, *across_samples(all_left_out)], gatingml.remarks)
+    return _Edits(documents, populations, censuses, [*reasons, *across_samples(all_left_out)], gatingml.remarks)
 
 
 def _edit(editor: WorkspaceEditor, recipient: Recipient, change: Change) -> None:

@@ -63,6 +63,8 @@ def test_force_leaves_nothing_of_the_run_before(cli, commands, tmp_path):
         "fcs/0.fcs",
         "gates.xml",
         "populations.csv",
+        "populations_wide.csv",
+        "populations_wide.xlsx",
         "samples_checked.csv",
         "scattergate-run.json",
     ]

@@ -103,20 +103,23 @@ def _usable(written: _Written | None, sample: Sample) -> Spillover | None:
     return Spillover(columns, matrix) if is_invertible else None
 
 
-def compensated(sample: Sample, channel: str) -> np.ndarray:
-    """One channel of every event, compensated where the sample's matrix covers it.
+def compensated(sample: Sample, channel: str, spillover: Spillover | None = None) -> np.ndarray:
+    """One channel of every event, compensated where the matrix covers it.
 
     Args:
         sample: Any sample.
         channel: A name or a label.
+        spillover: The default is the sample's own. One that unmixes has more columns than rows.
     """
     column = sample.column(channel)
-    spillover = matrix_of(sample)
+    spillover = spillover or matrix_of(sample)
     if spillover is None or column not in spillover.columns:
         columns = [column]
         weights = np.ones(1)
     else:
-        all_weights = np.linalg.inv(spillover.matrix)[:, spillover.columns.index(column)]
+        sources, detectors = spillover.matrix.shape
+        invert = np.linalg.inv if sources == detectors else np.linalg.pinv
+        all_weights = invert(spillover.matrix)[:, spillover.columns.index(column)]
         is_needed = all_weights != 0
         columns = np.array(spillover.columns)[is_needed].tolist()
         weights = all_weights[is_needed]
