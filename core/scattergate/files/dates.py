@@ -2,13 +2,14 @@
 
 import datetime
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 # Not from `calendar`, whose names follow the computer's language.
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 
 _TIME_OF_DAY = re.compile(r"(?<=\d)(T\d\d|[ ,]+\d{1,2}:\d\d).*")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+_SIX_DIGITS = re.compile(r"^(\d\d)(\d\d)(\d\d)$")
 _FIELD = re.compile(r"[0-9]+|[^\W\d_]+")
 _MONTH_NAME = re.compile(
     "JAN(UARY)?|FEB(RUARY)?|MAR(CH)?|APR(IL)?|MAY|JUNE?|JULY?|AUG(UST)?|SEP(T|TEMBER)?|OCT(OBER)?|(NOV|DEC)(EMBER)?"
@@ -44,6 +45,25 @@ def canonical_date(text: str) -> str:
         return written
     day = days.pop()
     return f"{day.day:02d}-{MONTHS[day.month - 1]}-{day.year}"
+
+
+def iso_date(text: str) -> str:
+    """As 2024-02-14, which sorts and which spreadsheets keep. What is no sure date stays as it is."""
+    days = _possible_days(text.strip().upper())
+    return days.pop().isoformat() if len(days) == 1 else text
+
+
+def readings_of_dates(cells: Sequence[str]) -> list[list[str]]:
+    """A column as ISO dates, in each order of day, month and year that all its cells allow. Empty cells stay so."""
+    fields = {cell: _SIX_DIGITS.findall(cell) or [_fields(cell)] for cell in set(cells) if cell}
+    if not fields or any(len(found[0]) != 3 for found in fields.values()):
+        return []
+    readings = []
+    for order in (0, 1, 2), (2, 1, 0), (2, 0, 1):
+        days = {cell: _day(*(found[0][place] for place in order)) for cell, found in fields.items()}
+        if all(days.values()):
+            readings.append([str(days.get(cell, "")) for cell in cells])
+    return readings
 
 
 def _possible_days(text: str) -> set[datetime.date]:
