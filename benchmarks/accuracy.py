@@ -14,7 +14,7 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score, roc_auc_score
 
 import scattergate
-from benchmarks import dye_panels, first_folder, plate_counts
+from benchmarks import dye_panels, first_folder, kill_curves, plate_counts
 from benchmarks.baselines import mlp_16_6
 from benchmarks.data import HOECHST, HOECHST_LEVEL, SCATTER, data, events, sheet
 from scattergate.files.fcs.spillover import compensated
@@ -153,6 +153,10 @@ FIGURES: dict[str, Callable[[], Figures]] = {
     "shuffled": plate_counts.shuffled_counts,
     "checks": plate_counts.sample_checks,
     "simulated-coverage": plate_counts.simulated_coverage,
+    "ld50-coverage": kill_curves.simulated_coverage,
+    "ld50-coverage-rough-days": lambda: kill_curves.simulated_coverage(each_model=10, day_effect=0.06),
+    "ld50-plates": kill_curves.glabrata_plates,
+    "ld50-estimates": kill_curves.glabrata_estimates,
     "hct116": hct116,
     "hct116-three-classes": hct116_three_classes,
     "t-cells": t_cells,

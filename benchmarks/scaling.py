@@ -13,7 +13,7 @@ import scattergate
 from benchmarks.timing import SCATTERGATE, Task, peak_megabytes, process, seconds
 from benchmarks.workloads import DYE, hierarchy, plate, wide_file
 from scattergate.files.inputs import open_sample
-from scattergate.simulate import CHANNELS, simulate_experiment, simulated_events
+from scattergate.simulate import CHANNELS, Strain, simulate_experiment, simulated_events
 from scattergate_flowkit import add_gate, check_samples, drawn_gate, export_gatingml, load_gatingml, plot_gate
 
 
@@ -24,6 +24,10 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
         return process(*SCATTERGATE, *arguments, "--out", next(new_folders))
 
     sheet = simulate_experiment(folder / "sheet", seed=7, hours=(1, 3), events=33_000 * times)
+    tolerances = [Strain(f"strain {number}", 1 + number / 100) for number in range(4 * times)]
+    strains = simulate_experiment(
+        folder / "strains", doses=(0, 8, 12, 16, 22, 30, 70), hours=(1,), events=10, strains=tolerances
+    )
     one = wide_file(folder / "one.fcs", 1_000_000 * times)
     files = plate(folder / "plate", 96 * times, 10_000)
     tube = wide_file(folder / "tube.fcs", 100_000 * times)
@@ -56,6 +60,11 @@ def _tasks(folder: Path, times: int, plain: Path, in_parent: Path) -> dict[str, 
         "`apply` with a model from a dye, 96 files": command("apply", folder / "dye" / "gate.onnx", files),
         "`apply --report`, 96 files": command("apply", plain, files, "--report"),
         "`apply`, a table of 100,000 events": command("apply", plain, folder / "events.csv"),
+        "`apply --gates --medians`, 96 files": command(
+            "apply", in_parent, files, "--gates", gates, "--medians", "FL1-A"
+        ),
+        "`sheet`, 96 files": process(*SCATTERGATE, "sheet", files, "--out", folder / "drafted.csv"),
+        "`curves`, 4 strains on 3 days": command("curves", strains, "--dose", "ethanol_percent"),
         "`evaluate`, 8 files": command("evaluate", plain, few, "--dye", DYE),
         "`add-gate`, 8 files": command("add-gate", in_parent, gates, few, "--parent", "Singlets"),
         "`add-gate --portable`, 8 files": command(

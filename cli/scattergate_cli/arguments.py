@@ -19,9 +19,11 @@ def parser() -> ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
     _demo(command("demo", "simulate an experiment, train on it, and gate it in FlowKit"))
+    _sheet(command("sheet", "start a sheet from folders of FCS files, and your own tables"))
     _train(command("train", "learn a gate from controls and plate counts, or from labelled events"))
     _propose(command("propose", "propose a gate for animal cells that had no dye and no controls"))
     _apply(command("apply", "give each sample its live percent and viability"))
+    _curves(command("curves", "fit kill curves: what dose kills half, and do groups differ"))
     _evaluate(command("evaluate", "score a model against a stain and plate counts"))
     _screen(command("screen", "compare model families by cross-validation, and keep the best"))
     _add_gate(command("add-gate", "put the gate into Gating-ML or a FlowJo workspace, for other tools"))
@@ -34,6 +36,15 @@ def _demo(command: ArgumentParser) -> None:
         "--out", type=Path, default=Path("scattergate-demo"), metavar="DIR", help="default: scattergate-demo"
     )
     _force_option(command)
+
+
+def _sheet(command: ArgumentParser) -> None:
+    command.add_argument("folders", nargs="+", metavar="FOLDER", help="their subfolders are searched too")
+    command.add_argument("--out", type=Path, required=True, metavar="FILE", help="the sheet, such as samples.csv")
+    command.add_argument(
+        "--join", action="append", default=[], metavar="TABLE", help="add your table of counts, or a plate layout"
+    )
+    command.add_argument("--force", action="store_true", help="replace --out, with whatever you have typed into it")
 
 
 def _propose(command: ArgumentParser) -> None:
@@ -57,12 +68,24 @@ def _apply(command: ArgumentParser) -> None:
     _model_options(command)
     _sample_options(command)
     _parent_options(command)
+    _population_options(command)
     command.add_argument("--fcs", action="store_true", help="write copies of the files with P_live appended")
     command.add_argument("--clr", action="store_true", help="write each event's class probabilities as CLR files")
     command.add_argument("--report", action="store_true", help="write report.html")
     command.add_argument(
         "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files"
     )
+
+
+def _curves(command: ArgumentParser) -> None:
+    command.add_argument("table", type=Path, metavar="TABLE", help="a summary.csv, or any table with plate counts")
+    _folder_options(command)
+    command.add_argument("--dose", metavar="COLUMN", help="the doses")
+    command.add_argument("--time", metavar="COLUMN", help="the times; without --dose, curves run over them")
+    _list_option(command, "--by", "COLUMN", "a curve for each value, such as each strain")
+    command.add_argument("--batch", metavar="COLUMN", help="the replicates, if they are not headed batch")
+    _list_option(command, "--ignore", "COLUMN", "these only tell repeats apart, and name no group")
+    command.add_argument("--source", choices=["plates", "estimates"], help="default: the one with more figures")
 
 
 def _evaluate(command: ArgumentParser) -> None:
@@ -85,8 +108,7 @@ def _add_gate(command: ArgumentParser) -> None:
     _sample_options(command)
     command.add_argument("--parent", required=True, metavar="NAME", help='the gate to hang it under, or "root"')
     command.add_argument("--name", default="Live", help="default: Live")
-    command.add_argument("--adopt-children", action="store_true", help="move the parent's children under it")
-    command.add_argument("--replace", metavar="GATE", help="remove this gate, and move its children under ours")
+    _population_options(command)
     command.add_argument("--group", metavar="NAME", help="only the samples of this workspace group")
     command.add_argument(
         "--portable", action="store_true", help="mimic it with polygons, which need no annotated files"
@@ -111,12 +133,20 @@ def _force_option(command: ArgumentParser) -> None:
     )
 
 
+def _list_option(command: ArgumentParser, option: str, item: str, purpose: str) -> None:
+    command.add_argument(option, nargs="+", action="extend", default=[], metavar=item, help=purpose)
+
+
+def _folder_options(command: ArgumentParser) -> None:
+    command.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    _force_option(command)
+
+
 def _sample_options(command: ArgumentParser) -> None:
     command.add_argument(
         "inputs", nargs="+", metavar="INPUT", help="FCS files, folders of them, sheets or event tables"
     )
-    command.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
-    _force_option(command)
+    _folder_options(command)
     command.add_argument(
         "--scale-values", action="store_true", help="whole numbers below 1024 in a table are real scatter"
     )
@@ -127,6 +157,12 @@ def _parent_options(command: ArgumentParser) -> None:
     command.add_argument(
         "--parent", metavar="NAME", help='the population in --gates to work in, or "root" for all events'
     )
+
+
+def _population_options(command: ArgumentParser) -> None:
+    command.add_argument("--adopt-children", action="store_true", help="move the parent's children under our gate")
+    command.add_argument("--replace", metavar="GATE", help="remove this gate, and move its children under ours")
+    _list_option(command, "--medians", "CHANNEL", "give each population's median in these channels")
 
 
 def _label_options(command: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import scattergate
 from scattergate.errors import InputError
 from scattergate.extras import require
-from scattergate.files.inputs import Inputs, read_inputs
+from scattergate.files.inputs import Inputs, Unread, read_inputs
 from scattergate.interface import Interface
 from scattergate.model.parent import ROOT_NAME, AllEvents, Parent
 from scattergate.model.result import Status
@@ -18,9 +18,15 @@ from scattergate_cli.terminal import say
 from scattergate_cli.workers import executor_for
 
 
+def sheet(arguments: Namespace) -> int:
+    result = scattergate.sheet(arguments.folders, join=arguments.join, out=arguments.out, force=arguments.force)
+    say(*map(Interface.COMMAND_LINE.spell, result.notes), f"Wrote {arguments.out}")
+    return 0
+
+
 def train(arguments: Namespace) -> int:
     result = scattergate.train(**_training_options(arguments))
-    say(*result.findings.verdict, *result.notes)
+    say(*result.findings.verdict, *result.findings.details, *result.notes)
     terminal.wrote(result.files, arguments.out)
     return 0
 
@@ -34,7 +40,7 @@ def propose(arguments: Namespace) -> int:
         parent=parent,
         **_workflow_options(arguments),
     )
-    say(*result.findings.verdict, *result.notes)
+    say(*result.findings.verdict, *result.findings.details, *result.notes)
     terminal.wrote(result.files, arguments.out)
     return 0
 
@@ -49,7 +55,7 @@ def screen(arguments: Namespace) -> int:
         **_training_options(arguments),
     )
     terminal.family_leaders(result.findings.family_leaders)
-    say(*result.findings.verdict, *result.notes)
+    say(*result.findings.verdict, *result.findings.details, *result.notes)
     terminal.wrote(result.files, arguments.out)
     return 0
 
@@ -66,12 +72,29 @@ def apply(arguments: Namespace) -> int:
             clr=arguments.clr,
             report=arguments.report,
             executor=executor,
+            **_population_options(arguments),
             **_model_options(arguments),
         )
     terminal.samples(rows)
     say(*rows.notes, *rows.verdict)
     terminal.wrote(rows.files, arguments.out)
     return _exit_code(rows)
+
+
+def curves(arguments: Namespace) -> int:
+    result = scattergate.curves(
+        arguments.table,
+        dose=arguments.dose,
+        by=arguments.by,
+        time=arguments.time,
+        batch=arguments.batch,
+        ignore=arguments.ignore,
+        source=arguments.source,
+        **_workflow_options(arguments),
+    )
+    say(*result.verdict, *result.notes)
+    terminal.wrote(result.files, arguments.out)
+    return 0
 
 
 def evaluate(arguments: Namespace) -> int:
@@ -95,11 +118,10 @@ def add_gate(arguments: Namespace) -> int:
         _inputs(arguments, strict=False),
         parent=arguments.parent,
         name=arguments.name,
-        adopt_children=arguments.adopt_children,
-        replace=arguments.replace,
         group=arguments.group,
         portable=arguments.portable,
         polygons=arguments.polygons,
+        **_population_options(arguments),
         **_model_options(arguments),
     )
     terminal.samples(result.samples)
@@ -143,10 +165,12 @@ def inspect(arguments: Namespace) -> int:
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
+    "sheet": sheet,
     "train": train,
     "propose": propose,
     "screen": screen,
     "apply": apply,
+    "curves": curves,
     "evaluate": evaluate,
     "add-gate": add_gate,
     "demo": demo,
@@ -208,6 +232,14 @@ def _model_options(arguments: Namespace) -> dict[str, Any]:
     }
 
 
+def _population_options(arguments: Namespace) -> dict[str, Any]:
+    return {
+        "adopt_children": arguments.adopt_children,
+        "replace": arguments.replace,
+        "medians": _channel_names(arguments.medians),
+    }
+
+
 def _channel_names(words: list[str] | None) -> list[str]:
     """People part channels with spaces, commas or both."""
     names = ",".join(words or []).split(",")
@@ -216,7 +248,7 @@ def _channel_names(words: list[str] | None) -> list[str]:
 
 def _training_options(arguments: Namespace) -> dict[str, Any]:
     return {
-        "samples": _inputs(arguments, strict=True),
+        "samples": Unread(arguments.inputs, arguments.scale_values),
         "seed": arguments.seed,
         "channels": _channel_names(arguments.channels),
         "extra_channels": _channel_names(arguments.extra_channels),

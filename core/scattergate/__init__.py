@@ -14,9 +14,11 @@ from scattergate.workflows.event_files import annotate_fcs, write_clr
 from scattergate.workflows.model import Model, load
 
 if TYPE_CHECKING:
+    from scattergate.workflows.curves import curves
     from scattergate.workflows.evaluate import evaluate
     from scattergate.workflows.propose import propose
     from scattergate.workflows.screen import screen
+    from scattergate.workflows.sheet import sheet
     from scattergate.workflows.train import train
 
 __all__ = [
@@ -31,21 +33,32 @@ __all__ = [
     "Status",
     "annotate_fcs",
     "apply",
+    "curves",
     "evaluate",
     "load",
     "propose",
     "read_inputs",
     "screen",
+    "sheet",
     "train",
     "write_clr",
 ]
 
-# These bring plotting or torch with them, so they load on first use.
-_EXTRA_OF_WORKFLOW = {"evaluate": "report", "propose": "train", "screen": "train", "train": "train"}
+# These load on first use, so that `apply` starts fast. Each has the extra that it needs.
+_EXTRA_OF_WORKFLOW = {
+    "curves": "report",
+    "evaluate": "report",
+    "propose": "train",
+    "screen": "train",
+    "sheet": None,
+    "train": "train",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _EXTRA_OF_WORKFLOW:
         raise AttributeError(f"module 'scattergate' has no attribute {name!r}")
-    require(_EXTRA_OF_WORKFLOW[name], name)
+    extra = _EXTRA_OF_WORKFLOW[name]
+    if extra:
+        require(extra, name)
     return getattr(import_module(f"scattergate.workflows.{name}"), name)
