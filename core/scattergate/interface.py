@@ -35,6 +35,7 @@ class Option(Enum):
     REPORT = "--report", "report=True"
     SCALE_VALUES = "--scale-values", "scattergate.read_inputs(..., scale_values=True)"
     SOURCE = "--source", "source="
+    THRESHOLD = "--threshold", "threshold="
     TIME = "--time", "time="
 
     def __init__(self, command_line: str, python: str) -> None:

@@ -24,7 +24,7 @@ from scattergate.training.folds import folds_by_group
 from scattergate.training.gaps import missing_counts
 from scattergate.training.landmarks import fit_landmarks
 from scattergate.training.tuning import VALIDATION
-from scattergate.training.two_stage import THRESHOLD, TwoStage, fit_two_stage
+from scattergate.training.two_stage import TwoStage, fit_two_stage
 
 # The forest is slow, and its figure is only shown beside the network's.
 _STAGE1_EVENTS = 10_000
@@ -45,7 +45,7 @@ class _Fold:
     fit: _Fit
 
 
-def train_from_controls(experiment: Experiment, seed: int, progress: Progress) -> Fitted:
+def train_from_controls(experiment: Experiment, threshold: float, seed: int, progress: Progress) -> Fitted:
     controls = check_controls(experiment.tubes, seed)
     tubes = controls.tubes
     unit = HeldOut.BATCH if experiment.batch_count > 1 else HeldOut.SAMPLE
@@ -56,7 +56,7 @@ def train_from_controls(experiment: Experiment, seed: int, progress: Progress) -
     has_enough_counts = counts.plates >= VALIDATION.fewest_counts
     viability = _landmarks_or_reason(tubes, final_fit, counts)
     # A model that gives no viability shows none for its held-out samples either.
-    figures = _held_out_figures(tubes, folds, counts.answers if isinstance(viability, Landmarks) else {})
+    figures = _held_out_figures(tubes, folds, counts.answers if isinstance(viability, Landmarks) else {}, threshold)
     treated = [item for item in figures if not item.tube.entry.control]
     of_controls = [item for item in figures if item.tube.entry.control]
     validation = Validation(
@@ -73,7 +73,7 @@ def train_from_controls(experiment: Experiment, seed: int, progress: Progress) -
         method=Method.TWO_STAGE,
         estimator=final_fit.stages.network,
         classes=list(TWO_CLASSES),
-        threshold=THRESHOLD,
+        threshold=threshold,
         viability=viability,
         validation=validation,
         held_out=figures,
@@ -138,7 +138,9 @@ def _landmarks_or_reason(tubes: list[Tube], fit: _Fit, counts: CountValidation) 
     return msgspec.structs.replace(fit.landmarks, count_noise=counts.count_noise)
 
 
-def _held_out_figures(tubes: list[Tube], folds: list[_Fold], answers: Answers) -> list[HeldOutFigures]:
+def _held_out_figures(
+    tubes: list[Tube], folds: list[_Fold], answers: Answers, threshold: float
+) -> list[HeldOutFigures]:
     figures = {tube: HeldOutFigures(tube) for tube in tubes}
     for fold in folds:
         for tube in fold.held_out:
@@ -146,8 +148,8 @@ def _held_out_figures(tubes: list[Tube], folds: list[_Fold], answers: Answers) -
             answer = answers.get(tube)
             figures[tube] = HeldOutFigures(
                 tube,
-                stage1_percent=percent(np.mean(stage1 >= THRESHOLD)),
-                live_percent=percent(np.mean(fold.fit.meter.p_live(tube.events) >= THRESHOLD)),
+                stage1_percent=percent(np.mean(stage1 >= threshold)),
+                live_percent=percent(np.mean(fold.fit.meter.p_live(tube.events) >= threshold)),
                 viability=answer.in_percent() if answer else None,
             )
     return list(figures.values())

@@ -18,12 +18,12 @@ from scattergate.training.experiment import Experiment
 from scattergate.training.fitted import Fitted, HeldOutFigures
 from scattergate.training.notes import OnlyAProposal
 from scattergate.training.tuning import TWO_STAGE
-from scattergate.training.two_stage import THRESHOLD, fit_two_stage
+from scattergate.training.two_stage import fit_two_stage
 
 _ADVICE = f"A proposal is only for animal cells of which most live. Stain one tube, and train with {Option.DYE}."
 
 
-def proposal(experiment: Experiment, seed: int) -> tuple[Experiment, Fitted]:
+def proposal(experiment: Experiment, threshold: float, seed: int) -> tuple[Experiment, Fitted]:
     """The experiment with the gate's own calls as its labels, and the gate. Raises `InputError` if there is none."""
     most = max(TWO_STAGE.pool_events // len(experiment.tubes), TWO_STAGE.least_pool_events)
     events = np.concatenate([tube.events[:most] for tube in experiment.tubes])
@@ -36,11 +36,11 @@ def proposal(experiment: Experiment, seed: int) -> tuple[Experiment, Fitted]:
     tubes = []
     figures = []
     for tube in experiment.tubes:
-        is_live = network.predict_proba(tube.events)[:, 0] >= THRESHOLD
+        is_live = network.predict_proba(tube.events)[:, 0] >= threshold
         tubes.append(replace(tube, labels=(~is_live).astype(np.int8)))
         figures.append(HeldOutFigures(tube, live_percent=percent(is_live.mean())))
     validation = Validation(samples=len(tubes), batches=experiment.batch_count)
-    fitted = Fitted(Method.PROPOSAL, network, list(TWO_CLASSES), THRESHOLD, OnlyAProposal(), validation, figures)
+    fitted = Fitted(Method.PROPOSAL, network, list(TWO_CLASSES), threshold, OnlyAProposal(), validation, figures)
     return replace(experiment, tubes=tubes), fitted
 
 

@@ -21,6 +21,7 @@ def propose(
     seed: int = 0,
     channels: Sequence[str] | None = None,
     parent: MaskFunction | str | None = None,
+    threshold: float | None = None,
     out: PathLike | None = None,
     force: bool = False,
     progress: Progress = quiet,
@@ -33,9 +34,10 @@ def propose(
         samples: FCS files, folders, sheets or event tables, of one kind of cell at one set of settings.
         seed: With all other arguments, as for `train`.
     """
+    aim = Aim(fixed=threshold)
     inputs = read_inputs(samples, strict=True)
     population = None if parent is None else as_parent(parent)
     watched = cancellable(progress, cancel)
-    job = TrainingJob(inputs, channels, (), population, LabelSource(), Aim(), seed, out, force, watched, interface)
-    experiment, fitted = proposal(job.start(), seed)
+    job = TrainingJob(inputs, channels, (), population, LabelSource(), aim, seed, out, force, watched, interface)
+    experiment, fitted = proposal(job.start(), aim.without_labels, seed)
     return job.finish(job.result(experiment, fitted))

@@ -36,6 +36,7 @@ def screen(
     live_gate: MaskFunction | None = None,
     precision: float | None = None,
     recall: float | None = None,
+    threshold: float | None = None,
     full_grid: bool = False,
     min_accuracy: float = 0.90,
     max_deviation: float = 0.10,
@@ -58,7 +59,7 @@ def screen(
         min_recall: with a live recall over this.
     """
     labels = LabelSource.from_arguments(dye, label, live, live_gate)
-    aim = Aim(precision, recall)
+    aim = Aim(precision, recall, threshold)
     if not labels.is_given:
         raise InputError(f"screen needs a label for each event. Give {LABEL_OPTIONS}.")
     filters = Filters(min_accuracy, max_deviation, min_precision, min_recall)

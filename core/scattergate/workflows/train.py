@@ -31,6 +31,7 @@ def train(
     live_gate: MaskFunction | None = None,
     precision: float | None = None,
     recall: float | None = None,
+    threshold: float | None = None,
     out: PathLike | None = None,
     force: bool = False,
     progress: Progress = quiet,
@@ -54,12 +55,13 @@ def train(
         live_gate: Labels from a drawn gate, which holds the live events.
         precision: With labels, sets the threshold for this live precision.
         recall: With labels, sets the threshold for this live recall.
+        threshold: The live probability from which the gate keeps a cell. The default is 0.5.
         out: A folder to save the result in. It is checked before the work starts.
         force: Whether an earlier run in `out` may be replaced.
         progress: With `cancel` and `interface`, as for `apply`.
     """
     labels = LabelSource.from_arguments(dye, label, live, live_gate)
-    aim = Aim(precision, recall)
+    aim = Aim(precision, recall, threshold)
     if aim.is_given and not labels.is_given:
         raise InputError(f"{Option.PRECISION} and {Option.RECALL} need a label for each event. Give {LABEL_OPTIONS}.")
     if extra_channels and not labels.is_given:
@@ -75,5 +77,5 @@ def train(
         if experiment.labels:
             fitted = train_from_labels(experiment, experiment.labels, aim, seed, progress)
         else:
-            fitted = train_from_controls(experiment, seed, progress)
+            fitted = train_from_controls(experiment, aim.without_labels, seed, progress)
     return job.finish(job.result(experiment, fitted))

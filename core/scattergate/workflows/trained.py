@@ -172,6 +172,7 @@ class TrainingJob:
             **self.labels.options(),
             "precision": self.aim.precision,
             "recall": self.aim.recall,
+            "threshold": self.aim.fixed,
             "scale_values": self.inputs.entries[0].scale_values,
         }
 

@@ -58,6 +58,17 @@ def test_it_stops_without_a_live_peak_and_dead_cells_beside_it(table, message):
         scattergate.propose(table)
 
 
+def test_a_fixed_threshold_is_the_models_and_gives_its_figures(sheet, result, stained):
+    stricter = scattergate.train(sheet, parent="root", threshold=0.75)
+    assert (
+        stricter.model.threshold == 0.75 and (stricter.validation.live_percent < result.validation.live_percent).all()
+    )
+    assert stricter.validation.viability_percent.equals(result.validation.viability_percent)
+    assert scattergate.propose(stained[2], threshold=0.25).model.threshold == 0.25
+    with pytest.raises(scattergate.InputError, match="takes the place of"):
+        scattergate.train(stained, dye="FL1-A", threshold=0.7, recall=0.9)
+
+
 def test_every_output_says_that_it_is_a_proposal_and_none_gives_a_viability(cli, tmp_path):
     files = [tube(tmp_path / "in" / f"{seed}.fcs", 0.8, seed=seed, events=1000) for seed in range(13)]
     out = tmp_path / "run"
