@@ -61,8 +61,7 @@ def samples(rows: Sequence[SummaryRow]) -> None:
         table([["file", "status", "cells", "in gate %", "viability %", "90% interval"], *map(_figures, rows)])
     notes = shared_notes(rows)
     for note in notes[:_MOST_ROWS]:
-        is_named_in_text = len(note.samples) == 1 and note.samples[0] in note.text
-        say(note.text if is_named_in_text else f"{note.subject(len(rows))}: {note.text}")
+        say(note.line(len(rows)))
     if len(rows) > _MOST_ROWS or len(notes) > _MOST_ROWS or any(note.varies for note in notes):
         say("Each sample's own figures and note are in the table that was written.")
 

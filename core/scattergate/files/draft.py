@@ -66,7 +66,7 @@ def draft_sheet(folders: Sequence[Path], home: Path) -> Draft:
     named = {heading: cells for heading, cells in named.items() if batches not in readings_of_dates(cells)}
     if len({tube.folder for tube in tubes}) > 1:
         named = {"folder": [tube.folder for tube in tubes], **named}
-    columns = {"file": [_cell_for(tube.path, home) for tube in tubes], "batch": batches, "well": wells, **named}
+    columns = {"file": [cell_for(tube.path, home) for tube in tubes], "batch": batches, "well": wells, **named}
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     undated = [tube.path.name for tube in tubes if not tube.date]
     return Draft(rows, paths, list(named), unreadable, undated, passed_over)
@@ -147,7 +147,8 @@ def _are_wells(cells: Sequence[str], tubes: Sequence[_Tube], batches: Sequence[s
     return len(places) == len(cells)
 
 
-def _cell_for(path: Path, home: Path) -> str:
+def cell_for(path: Path, home: Path) -> str:
+    """How a sheet in the folder `home` names a file, whose path is absolute."""
     if path.is_relative_to(without_dots(home)):
         cell = path.relative_to(without_dots(home)).as_posix()
     elif path.drive == without_dots(home).drive:

@@ -9,9 +9,9 @@ from typing import Any
 from msgspec import Struct
 
 from scattergate.errors import InputError
-from scattergate.files.sheet_columns import COLUMNS, column_name
+from scattergate.files.sheet_columns import COLUMNS, column_name, is_sheet_header
 from scattergate.files.sheet_rows import RowReader
-from scattergate.files.tables.read import any_table
+from scattergate.files.tables.read import any_table, has_several_cells
 from scattergate.files.tables.table import Table
 from scattergate.files.wells import well_key
 
@@ -48,7 +48,7 @@ def read_lab_table(source: Any) -> LabTable:
 
 def _is_known_header(cells: list[str]) -> bool:
     has_our_column = any(column_name(cell) in COLUMNS for cell in cells)
-    return _is_grid_header(cells) or (has_our_column and sum(bool(cell.strip()) for cell in cells) > 1)
+    return _is_grid_header(cells) or is_sheet_header(cells) or (has_our_column and has_several_cells(cells))
 
 
 def _is_grid_header(cells: list[str]) -> bool:

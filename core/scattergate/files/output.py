@@ -85,6 +85,11 @@ def as_text(cell: Any) -> Any:
     return cell
 
 
+def as_typed(cell: str) -> str:
+    """A cell of one of our own tables, without the quote that `as_text` put in front."""
+    return re.sub(r"^'(?=\s*[=+\-@])", "", cell)
+
+
 def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
     """In the order in which they first appear."""
     columns: dict[str, Any] = {}

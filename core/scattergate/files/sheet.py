@@ -10,7 +10,7 @@ from scattergate.files.entry import Entry
 from scattergate.files.notes import AmbiguousAmount, FilesFoundBesideSheet, InputNote
 from scattergate.files.sheet_columns import column_name
 from scattergate.files.sheet_paths import children, find_files, is_file, plain_name
-from scattergate.files.sheet_rows import RowReader, SheetRow
+from scattergate.files.sheet_rows import CellProblem, RowReader, SheetRow
 from scattergate.files.tables.table import Table
 from scattergate.files.wells import well_key
 
@@ -30,6 +30,7 @@ class SheetError(InputError):
     """All of a sheet's problems. `entries` are its rows as far as they can be read, for further checks."""
 
     entries: tuple[Entry, ...] = ()
+    cells: tuple[CellProblem, ...] = ()
 
 
 def read_sheet(table: Table, folder: Path, strict: bool) -> Sheet:
@@ -62,6 +63,7 @@ def read_sheet(table: Table, folder: Path, strict: bool) -> Sheet:
     if reader.problems:
         error = SheetError("\n".join(reader.problems))
         error.entries = tuple(entries)
+        error.cells = tuple(reader.cell_problems)
         raise error
 
     short_name = Path(table.name).name

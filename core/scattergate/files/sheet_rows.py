@@ -33,6 +33,14 @@ class SheetRow(Struct, frozen=True):
         return self.cells.get(column, "")
 
 
+class CellProblem(Struct, frozen=True):
+    """`row` is the number that a spreadsheet shows, or None for a problem of the whole table."""
+
+    row: int | None
+    column: str
+    text: str
+
+
 class RowReader:
     """Reads the rows of one table.
 
@@ -42,7 +50,8 @@ class RowReader:
         checks_spelling: Whether a heading that is nearly one of ours is a problem.
 
     Attributes:
-        problems: Each with its place.
+        problems: Each with its place in words.
+        cell_problems: The same, for a table that shows them in place.
         ambiguous_amounts: By column, the first dose or time that could have decimals or thousands.
     """
 
@@ -53,6 +62,7 @@ class RowReader:
         self.rows = [self._row(number, cells) for number, cells in islice(table.rows(), MAX_ROWS + 1)]
         self.ambiguous_amounts: dict[str, str] = {}
         self.problems: list[str] = []
+        self.cell_problems: list[CellProblem] = []
         for problem in heading_problems(list(columns), checks_spelling):
             self.problem(problem)
         if not 0 < len(self.rows) <= MAX_ROWS:
@@ -62,7 +72,8 @@ class RowReader:
         by_column = {column: cell.strip() for column, cell in zip(self._columns, cells, strict=True) if column}
         return SheetRow(number, by_column)
 
-    def problem(self, text: str, row: SheetRow | None = None) -> None:
+    def problem(self, text: str, row: SheetRow | None = None, column: str = "") -> None:
+        self.cell_problems.append(CellProblem(row.number if row else None, column, text))
         place = f"{self._table.name}, row {row.number}" if row else self._table.name
         self.problems.append(f"{place}: {text}")
 
@@ -88,7 +99,7 @@ class RowReader:
     ) -> Choice:
         cell = row[column]
         if cell and cell.lower() not in choices:
-            self.problem(f'{column} is "{cell}". Write {advice}, or leave it empty.', row)
+            self.problem(f'{column} is "{cell}". Write {advice}, or leave it empty.', row, column)
         return choices.get(cell.lower(), default)
 
     def count(self, row: SheetRow, column: str) -> float | None:
@@ -98,7 +109,7 @@ class RowReader:
         try:
             return _read_count(self._table, column, cell)
         except ValueError as error:
-            self.problem(f'{column} is "{cell}", {error}', row)
+            self.problem(f'{column} is "{cell}", {error}', row, column)
             return None
 
     def amount(self, row: SheetRow, column: str) -> str:
@@ -140,7 +151,7 @@ class RowReader:
             return
         for row in rows:
             if not row["batch"]:
-                self.problem("batch is empty, while others have one. Fill it in.", row)
+                self.problem("batch is empty, while others have one. Fill it in.", row, "batch")
 
     def _check_dates_are_spelt_alike(self) -> None:
         """One day under two names would be validated against itself."""

@@ -13,6 +13,7 @@ from scattergate.files.conditions import condition_columns
 from scattergate.files.design import Design, names_repeats
 from scattergate.files.entry import Entry
 from scattergate.files.factors import Factor, stray_cells
+from scattergate.files.output import as_typed
 from scattergate.files.sheet_columns import COLUMNS, column_name, plain_heading
 from scattergate.files.sheet_rows import RowReader, SheetRow
 from scattergate.files.tables.read import any_table
@@ -197,7 +198,7 @@ def _as_typed(row: SheetRow) -> SheetRow:
     cells = {}
     for column, cell in row.cells.items():
         is_missing = cell in _MISSING and (column in COLUMNS or column in _ESTIMATE)
-        cells[column] = "" if is_missing else re.sub(r"^'(?=[=+\-@])", "", cell)
+        cells[column] = "" if is_missing else as_typed(cell)
     return SheetRow(row.number, cells)
 
 

@@ -21,6 +21,10 @@ class SharedNote(Struct, frozen=True):
     varies: bool
     withholds: bool
 
+    def line(self, of_all: int) -> str:
+        is_named_in_text = len(self.samples) == 1 and self.samples[0] in self.text
+        return self.text if is_named_in_text else f"{self.subject(of_all)}: {self.text}"
+
     def subject(self, of_all: int) -> str:
         """Whom it is about, among this many samples."""
         count = len(self.samples)

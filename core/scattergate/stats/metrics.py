@@ -72,6 +72,12 @@ def sweep(is_live: np.ndarray, p_live: np.ndarray) -> Sweep:
     return Sweep(p_live[order][last_of_each_value], kept_live, kept - kept_live)
 
 
+def scores_at(scored: Scored, thresholds: Sequence[float]) -> list[CallScores]:
+    """What the gate would score at each of these thresholds."""
+    is_live = scored.labels == 0
+    return [call_scores(is_live, scored.p_live >= np.float32(threshold)) for threshold in thresholds]
+
+
 def auc(is_live: np.ndarray, p_live: np.ndarray) -> float | None:
     """None unless there are both live and dead events."""
     if is_live.all() or not is_live.any():

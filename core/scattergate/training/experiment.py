@@ -120,7 +120,7 @@ def _read(
 ) -> Experiment:
     channels = reading.channels
     # A found parent lies where the aligned events do, so a first alignment is made without it.
-    glance = align_batches(_glances(opened, channels), channels, own_factors)
+    glance = align_batches(glances(opened, channels), channels, own_factors)
     all_events = np.concatenate([tube.events for tube in glance.tubes])
     parent = reading.parent or found_parent(all_events, channels)
     if reading.parent is None and isinstance(parent, AllEvents):
@@ -153,7 +153,7 @@ def _read(
     )
 
 
-def _glances(opened: list[Opened], channels: list[str]) -> list[Tube]:
+def glances(opened: list[Opened], channels: list[str]) -> list[Tube]:
     """A few events of each sample, from inside and outside any parent."""
     tubes = []
     for item in opened:

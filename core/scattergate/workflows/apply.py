@@ -43,6 +43,7 @@ class ApplyResult(list[SummaryRow]):
         verdict: How each run's controls and counts tested the model, and how many samples got which figures.
         notes: What there is to say about the inputs.
         populations: The rows of populations_wide.csv, if the parent is a drawn gate.
+        applied: Each row with where it came from, for plots.
         files: What was written, if `apply` was given `out`.
     """
 
@@ -61,7 +62,7 @@ class ApplyResult(list[SummaryRow]):
         self.notes = notes
         self.files: list[Path] = []
         self._model = model
-        self._samples = samples
+        self.applied = samples
         self._origin = origin
 
     def save(self, folder: PathLike, *, report: bool = False, force: bool = False) -> list[Path]:
@@ -78,14 +79,14 @@ class ApplyResult(list[SummaryRow]):
         return msgspec.structs.replace(self._origin, options={**self._origin.options, "report": bool(report)})
 
     def _contents(self, report: bool) -> dict[str, bytes]:
-        contents = {SUMMARY: csv_bytes([sample.row for sample in self._samples])}
+        contents = {SUMMARY: csv_bytes([sample.row for sample in self.applied])}
         if self.populations:
             contents |= wide_files(self.populations)
         if report:
             require("report", str(Option.REPORT))
             from scattergate.workflows.apply_report import apply_report
 
-            contents[REPORT] = apply_report(self._model, self._samples, self.verdict, self.notes)
+            contents[REPORT] = apply_report(self._model, self.applied, self.verdict, self.notes)
         return contents
 
 

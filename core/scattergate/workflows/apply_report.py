@@ -26,7 +26,7 @@ def apply_report(model: Predictor, samples: Sequence[AppliedSample], verdict: li
         verdict=[run_answer([row.result for row in rows]), *verdict],
         details=describe(model),
         notes=notes + _remarks(rows),
-        samples=[ShownSample.of(sample.row, sample.task.entry, sample.well) for sample in samples],
+        samples=shown_samples(samples),
         clouds=_read_again(samples),
         rows=rows,
         is_scored=False,
@@ -34,8 +34,12 @@ def apply_report(model: Predictor, samples: Sequence[AppliedSample], verdict: li
     return render(findings)
 
 
+def shown_samples(samples: Sequence[AppliedSample]) -> list[ShownSample]:
+    return [ShownSample.of(sample.row, sample.task.entry, sample.well) for sample in samples]
+
+
 def _remarks(rows: Sequence[SummaryRow]) -> list[str]:
-    return [f"{note.subject(len(rows))}: {note.text}" for note in shared_notes(rows) if not note.withholds]
+    return [note.line(len(rows)) for note in shared_notes(rows) if not note.withholds]
 
 
 def _read_again(samples: Sequence[AppliedSample]) -> list[Cloud]:

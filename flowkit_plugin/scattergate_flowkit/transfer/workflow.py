@@ -207,6 +207,7 @@ def transfer_gate(
     censuses = [edits.censuses.get(result.name, Census()) for result in results]
     notes = [*run_lines(choice.runs), *map(input_note, inputs.notes), *map(worded, edits.reasons), *edits.remarks]
     options = model_options(predictor, population, allow_unfamiliar, inputs) | _gate_options(request)
+    copies = {recipient.copy_path.as_posix(): recipient.copy for recipient in choice.recipients if recipient.copy}
     transfer = Transfer(
         samples=choice.rows,
         populations=edits.populations,
@@ -214,7 +215,7 @@ def transfer_gate(
         notes=[interface.spell(note) for note in dict.fromkeys(notes)],
         verdict=gate_was_added(name, results),
         documents=edits.documents,
-        copies={recipient.copy_path.as_posix(): recipient.copy for recipient in choice.recipients if recipient.copy},
+        copies=copies,
         links=_links_left(links, choice.recipients),
         workspace_name=gate_file.name,
         stamps={} if portable else stamps,
