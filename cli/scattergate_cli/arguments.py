@@ -18,6 +18,7 @@ def parser() -> ArgumentParser:
     def command(name: str, purpose: str) -> ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
+    _app(command("app", "do all this on a page in your browser"))
     _demo(command("demo", "simulate an experiment, train on it, and gate it in FlowKit"))
     _sheet(command("sheet", "start a sheet from folders of FCS files, and your own tables"))
     _train(command("train", "learn a gate from controls and plate counts, or from labelled events"))
@@ -29,6 +30,11 @@ def parser() -> ArgumentParser:
     _add_gate(command("add-gate", "put the gate into Gating-ML or a FlowJo workspace, for other tools"))
     _inspect(command("inspect", "describe a model or an FCS file"))
     return top
+
+
+def _app(command: ArgumentParser) -> None:
+    command.add_argument("folder", type=Path, nargs="?", metavar="FOLDER", help="open this folder of FCS files at once")
+    command.add_argument("--no-browser", action="store_true", help="only print the page's address")
 
 
 def _demo(command: ArgumentParser) -> None:
@@ -52,6 +58,9 @@ def _propose(command: ArgumentParser) -> None:
     _parent_options(command)
     command.add_argument("--seed", type=_seed, default=0, metavar="N", help="the same seed gives the same model")
     command.add_argument("--channels", nargs="+", metavar="NAME", help="default: the scatter that all samples have")
+    command.add_argument(
+        "--threshold", type=float, metavar="P", help="keep cells from this live probability; default: 0.5"
+    )
 
 
 def _train(command: ArgumentParser) -> None:

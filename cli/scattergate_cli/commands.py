@@ -1,5 +1,6 @@
 """One function a command. Each imports what it needs, so that the others start fast and run without it."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -38,6 +39,7 @@ def propose(arguments: Namespace) -> int:
         seed=arguments.seed,
         channels=_channel_names(arguments.channels),
         parent=parent,
+        threshold=arguments.threshold,
         **_workflow_options(arguments),
     )
     say(*result.findings.verdict, *result.findings.details, *result.notes)
@@ -130,6 +132,18 @@ def add_gate(arguments: Namespace) -> int:
     return _exit_code(result.samples)
 
 
+def app(arguments: Namespace) -> int:
+    require("app", "app")
+    from scattergate_app.server import serve
+
+    def announce(address: str) -> None:
+        print(address, flush=True)
+        say("Keep this window open while you work. Press Ctrl-C here to stop.", file=sys.stderr)
+
+    serve(arguments.folder, announce, opens_browser=not arguments.no_browser)
+    return 0
+
+
 def demo(arguments: Namespace) -> int:
     require("all", "demo")
     from scattergate.report.wording.model import describe
@@ -173,6 +187,7 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "curves": curves,
     "evaluate": evaluate,
     "add-gate": add_gate,
+    "app": app,
     "demo": demo,
     "inspect": inspect,
 }
@@ -254,6 +269,7 @@ def _training_options(arguments: Namespace) -> dict[str, Any]:
         "extra_channels": _channel_names(arguments.extra_channels),
         "precision": arguments.precision,
         "recall": arguments.recall,
+        "threshold": arguments.threshold,
         **_parent_and_labels(arguments, None),
         **_workflow_options(arguments),
     }
