@@ -42,8 +42,8 @@ def test_a_pages_code_runs_and_its_links_lead_somewhere(page, after_demo, cli, m
             program, *arguments = shlex.split(line, comments=True)
             if program == "cd":
                 monkeypatch.chdir(arguments[0])
-            # Installing, testing and benchmarking have their own checks.
-            elif program in ("scattergate", "./run.sh") and arguments[0] != "test":
+            # Installing, testing, benchmarking and the app have their own checks.
+            elif program in ("scattergate", "./run.sh") and arguments[0] not in ("test", "app"):
                 code, printed = cli(*arguments)
                 assert code == 0, printed
     links = [link.partition("#")[0] for link in re.findall(r"\]\(([^)]+)\)", text) if "://" not in link]

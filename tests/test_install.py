@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import flowkit
@@ -48,6 +49,11 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+def test_the_wheel_has_every_file_of_the_app(wheel):
+    own = [path for path in (ROOT / "app").rglob("*.*") if path.suffix in (".py", ".js", ".css")]
+    assert {path.relative_to(ROOT / "app").as_posix() for path in own} <= set(zipfile.ZipFile(wheel).namelist())
+
+
 def test_the_base_install_applies_and_names_the_extra_for_the_rest(
     environment, wheel, run, singlet_model, sheet, stained, tmp_path
 ):
@@ -71,7 +77,11 @@ def test_the_base_install_applies_and_names_the_extra_for_the_rest(
         (line,) = call(command, *arguments, "--out", tmp_path / "none", code=2).splitlines()
         assert f'pip install "scattergate[{extra}]"' in line
 
+    assert 'pip install "scattergate[app]"' in call(command, "app", "--no-browser", code=2)
+    call(command, "sheet", sheet.parent, "--out", tmp_path / "drafted.csv")
+
     call(*PIP, "--python", python, "install", "--no-compile", f"{wheel}[report]")
+    call(command, "curves", sheet, "--dose", "ethanol_percent", "--out", tmp_path / "curves")
     call(command, "evaluate", run / "gate.onnx", sheet, "--dye", "FL1-A", "--out", tmp_path, "--force")
     assert "The gate against the labels" in (tmp_path / "report.html").read_text()
 

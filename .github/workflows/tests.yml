@@ -38,4 +38,8 @@ jobs:
 
       # The public data sets are not in the repository. The slow tests do run.
       - name: Test
-        run: python -m pytest -m "not data" --numprocesses auto --dist loadfile
+        run: python -m pytest -m "not data and not browser" --numprocesses auto --dist loadfile
+
+      - name: Test the app in a browser
+        if: runner.os == 'Linux'
+        run: python -m pytest -m "browser and not data"
