@@ -155,7 +155,7 @@ def _likeliest_dose(factors: Sequence[Factor]) -> Factor | None:
 
 
 def _parts_curves(column: str, entries: Sequence[Entry], along: Factor | None) -> bool:
-    """Whether several of a column's values each have a curve of their own."""
+    """Whether several of a column's values each have a curve of their own. A strain needs none to be kept apart."""
     if along is None:
         return False
     amounts_by_value: dict[Hashable, list[float]] = defaultdict(list)
@@ -164,10 +164,13 @@ def _parts_curves(column: str, entries: Sequence[Entry], along: Factor | None) -
         if amount is not None:
             amounts_by_value[level(entry.condition.get(column, ""))].append(amount)
     curves = [found for found in amounts_by_value.values() if len(set(found)) > 1]
+    if _NEVER_REPEATS.search(column):
+        treated = [found for found in amounts_by_value.values() if any(found)]
+        return bool(curves) and len(treated) > 1
     if len(curves) < 2:
         return False
     distinct = [set(found) for found in curves]
     only_names_the_amount = sum(map(len, distinct)) == len(set.union(*distinct))
-    if only_names_the_amount and not _NEVER_REPEATS.search(column):
+    if only_names_the_amount:
         return False
     return sum(map(len, curves)) >= _SHARE_IN_CURVES * sum(map(len, amounts_by_value.values()))

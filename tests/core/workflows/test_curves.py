@@ -149,6 +149,16 @@ def test_withheld_samples_are_missing_and_it_warns_where_they_would_bend_the_cur
     assert ">Withheld<" in (tmp_path / "curves.svg").read_text()
 
 
+def test_a_strain_with_one_dose_is_not_averaged_into_anothers_curve():
+    result = fit(pd.concat([plates(strain="wt"), plates(1_000, doses=[30], strain="mutant")]))
+    assert [row["ld50"] for row in result.ld50] == [pytest.approx(25, rel=0.01), None]
+
+
+def test_a_culture_that_was_dead_from_the_start_has_no_ld50():
+    (row,) = fit(estimates(plates().assign(cfu_percent=0.0))).ld50
+    assert row["ld50"] is None and not row["ld50_bound"]
+
+
 def test_live_percent_is_never_taken_for_survival():
     table = plates().rename(columns={"cfu_percent": "live_percent"})
     with pytest.raises(InputError, match="live_percent is not survival"):

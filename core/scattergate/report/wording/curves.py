@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from scattergate.errors import listed
+from scattergate.files.conditions import is_time
 from scattergate.files.factors import Factor
 from scattergate.interface import Option
 from scattergate.report.wording.numbers import counted
@@ -42,7 +43,7 @@ def interval_text(figure: Figure) -> str:
 
 
 def measure_name(analysis: Analysis) -> str:
-    return "LT50" if analysis.along is analysis.design.time else "LD50"
+    return "LT50" if analysis.along is analysis.design.time or is_time(analysis.along.unit) else "LD50"
 
 
 def group_title(analysis: Analysis, group: Group) -> str:

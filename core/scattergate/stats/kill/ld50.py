@@ -120,7 +120,7 @@ def _ld50(fit: Fit, lowest: float, highest: float) -> Figure:
         return Figure(high=_bound(fit, lowest, 1))
     low = math.exp(centre - reach.below) if math.isfinite(reach.below) else None
     high = math.exp(centre + reach.above) if math.isfinite(reach.above) else None
-    if (low is None) != (high is None):
+    if low is None or high is None:
         return Figure(None, low, high)
     return Figure(math.exp(centre), low, high)
 
