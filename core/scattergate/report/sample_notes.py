@@ -42,9 +42,7 @@ def shared_notes(rows: Iterable[SummaryRow]) -> list[SharedNote]:
     for row in rows:
         name = row.result.name
         for part in row.note_parts:
-            # Files fail for many causes, which only the message tells apart.
-            cause = re.sub(r"[\d,]+", "0", part.text.replace(name, "")) if part.effect is Effect.ERROR else ""
-            by_kind.setdefault((part.code, cause), []).append((name, part))
+            by_kind.setdefault((part.code, _cause(part, name)), []).append((name, part))
     kinds = sorted(by_kind.values(), key=lambda found: _rank(found[0][1]))
     notes = []
     for found in kinds:
@@ -52,6 +50,15 @@ def shared_notes(rows: Iterable[SummaryRow]) -> list[SharedNote]:
         varies = any(part.text != first.text for _, part in found)
         notes.append(SharedNote([name for name, _ in found], first.alone, varies, not first.is_remark))
     return notes
+
+
+def _cause(part: NotePart, name: str) -> str:
+    """What parts one kind of note further: for an error all its words, and for any other its closing advice."""
+    words = re.sub(r"\d[\d,.]*\d|\d", "0", part.text.replace(name, ""))
+    if part.effect is Effect.ERROR:
+        return words
+    sentences = words.split(". ")
+    return sentences[-1] if len(sentences) > 1 else ""
 
 
 def _rank(part: NotePart) -> tuple[bool, bool]:

@@ -22,6 +22,7 @@ from scattergate.model.card import TWO_CLASSES
 from scattergate.model.carried import parent_for
 from scattergate.model.parent import MaskFunction
 from scattergate.model.predictor import Predictor
+from scattergate.model.reasons import RunContradictsModel
 from scattergate.model.result import SampleResult, Status
 from scattergate.progress import Progress, cancellable, quiet
 from scattergate.report import tables
@@ -280,11 +281,14 @@ def _findings(
     clouds += ungated
     metrics = [tables.metrics_row(figures, novelty) for novelty, figures in scores.items()]
     compared = _against_dye(gated, model.channels)
-    lead = compared.verdict if compared else []
+    answer = compared.verdict if compared else []
+    answer += verdict(evaluated, scores, labels.description if labels else "")
+    # A run that contradicts the model has no viabilities, and so the scores leave out its errors.
+    is_contradicted = any(isinstance(reason, RunContradictsModel) for row in rows for reason in row.reasons)
     return Findings(
         title="Evaluation",
         model=model,
-        verdict=run_verdict + lead + verdict(evaluated, scores, labels.description if labels else ""),
+        verdict=run_verdict + answer if is_contradicted else answer + run_verdict,
         notes=notes + populations_not_reproduced(compared.effects if compared else []),
         samples=shown,
         clouds=clouds,

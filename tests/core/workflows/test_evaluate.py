@@ -33,7 +33,7 @@ def test_the_verdict_keeps_training_samples_apart_and_names_those_left_out(model
     new = [tube(tmp_path / "new.fcs", 0.5, seed=3), tube(tmp_path / "other.fcs", keywords={"$P1V": "100"})]
     sheet = pd.DataFrame({"file": [*map(str, new), rows.file[1]], "cfu_percent": [45, 30, 90]})
     result = scattergate.evaluate(model, sheet)
-    of_run, on_new, on_training, left_out = result.findings.verdict
+    on_new, on_training, left_out, of_run = result.findings.verdict
     assert "Read rightly: 2 of 2 plate counts. It has no live control" in of_run
     error = abs(result.samples[0]["viability_percent"] - 45)
     assert on_new.startswith(f"On new samples, treated samples: viability is {round(error, 1):g} points")
