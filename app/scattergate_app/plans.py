@@ -97,17 +97,19 @@ def command_so_far(session: Session) -> str:
         return ""
 
 
-def start_run(project: Project, folder: Path) -> None:
-    """Chooses a folder's tubes to apply a model to. Each folder has its own sheet, which is kept for the next time."""
+def start_run(project: Project, folder: Path) -> list[str]:
+    """Chooses a folder's tubes to apply a model to, and says what to know. Its sheet is kept for the next time."""
     if without_dots(folder) == project.data:
         project.choose(run_sheet=SHEET)
-        return
+        return []
     mark = checksum_of(os.fsencode(project.name_of(folder)))[:6]
     name = f"tubes-{re.sub(r'[^A-Za-z0-9]+', '-', folder.name)[:40]}-{mark}.csv"
+    notes = [f"These are the tubes as you left them. If the folder has new files, delete {name} and choose it again."]
     if not (project.home / name).exists():
-        rows, _ = first_rows(folder, project.home)
+        rows, notes = first_rows(folder, project.home)
         write_rows(project.home / name, rows)
     project.choose(run_sheet=name)
+    return notes
 
 
 @dataclass(frozen=True)

@@ -68,11 +68,15 @@ class Tubes:
 
 
 class Session:
-    """`greeting` is what there was to say when the project was opened. `thumbnails` are by their addresses' keys."""
+    """`greeting` is what there was to say when the project was opened, and `run_greeting` when new tubes were.
+
+    `thumbnails` are by their addresses' keys.
+    """
 
     def __init__(self) -> None:
         self.opened: Project | None = None
         self.greeting: list[str] = []
+        self.run_greeting: list[str] = []
         self.worker = Worker()
         self.thumbnails: dict[str, Entry] = {}
         self._tubes: Tubes | None = None
@@ -96,6 +100,7 @@ class Session:
             project.choose(gate_file=next(iter(project.gate_files()), ""))
             write_rows(project.sheet, rows)
         self.opened = project
+        self.run_greeting = []
         self._tubes = None
         self.worker.activity = None
         self.worker.warm_up()

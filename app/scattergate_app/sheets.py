@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scattergate.errors import InputError
+from scattergate.errors import InputError, listed
 from scattergate.files.draft import Cells, cell_for, draft_sheet
 from scattergate.files.entry import Entry
 from scattergate.files.inputs import read_inputs
@@ -16,6 +16,7 @@ from scattergate.files.sheet import SheetError
 from scattergate.files.sheet_columns import column_name, heading_problems, is_sheet_header
 from scattergate.files.sheet_paths import children, find_files
 from scattergate.files.sheet_rows import CellProblem
+from scattergate.files.sources import is_fcs, is_hidden
 from scattergate.files.stamp import file_stamp
 from scattergate.files.tables.read import any_table, is_table_file, read_table
 from scattergate.report.wording.sheet import draft_notes, join_notes
@@ -38,11 +39,19 @@ def first_rows(folder: Path, home: Path) -> tuple[list[Cells], list[str]]:
         files = find_files([row["file"] for row in rows if row["file"]], folder).paths
         rows = [row | {"file": cell_for(without_dots(files[row["file"]]), home)} for row in rows if row["file"]]
         notes = [f"The tubes are those of your {own.name}. You are editing a copy, and that file stays as it is."]
+        unlisted = _unlisted(folder, set(map(without_dots, files.values())))
+        if unlisted:
+            notes.append(f"It leaves out {listed(unlisted, 4)}.")
     if len(rows) > _MOST_TUBES:
         raise InputError(
             f"{folder} has {len(rows):,} tubes, and the app takes {_MOST_TUBES:,}. Choose one experiment's folder."
         )
     return [row | {column: row.get(column, "") for column in _TO_FILL} for row in rows], notes
+
+
+def _unlisted(folder: Path, in_sheet: set[Path]) -> list[str]:
+    own_files = filter(is_fcs, sorted(children(without_dots(folder))))
+    return [path.name for path in own_files if not is_hidden(path) and path not in in_sheet]
 
 
 def _own_sheet(folder: Path) -> Path | None:

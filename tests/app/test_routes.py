@@ -142,6 +142,38 @@ def test_the_dye_route_with_a_workspace_and_a_moved_threshold(user, data, repeat
     assert b"P_live" in (home / "export-1" / "gates.wsp").read_bytes()
 
 
+def test_a_drawn_live_gate_labels_the_cells_and_ours_takes_its_place_in_new_tubes(user, data, repeats, tmp_path):
+    home = open_copy(user, data / "t-cells", tmp_path / "cells")
+    user.sees("It leaves out Activation_20.fcs")
+    user.go("Next:")
+    user.go("A population of full-hierarchy.xml", "radio")
+    user.pick("Population", "Cells/Singlets")
+    user.sees("events in the population")
+    user.go("Next:")
+    user.go("A live gate", "radio")
+    user.pick("The gate that holds", "Cells/Singlets/LiveDye")
+    user.sees("--live-gate")
+    user.go("Next:")
+    run_job(user, "Train")
+    user.sees("dropping the dye is not safe for")
+    user.go("Next:")
+    user.sees("purity on held-out events")
+    (tmp_path / "new").mkdir()
+    shutil.copy(data / "t-cells" / "Activation_20.fcs", tmp_path / "new")
+    (tmp_path / "new" / "broken.fcs").write_text("no")
+    (tmp_path / "doses.csv").write_text("file,antigen\nActivation_20,500\n")
+    user.go("Next:")
+    with user.new_screen():
+        user.choose_path("Choose a folder of new tubes", tmp_path / "new")
+    user.choose_path("Add my table", tmp_path / "doses.csv")
+    expect(user.cell("antigen", 1)).to_have_value("500")
+    user.click("Leave out row 2")
+    expect(user.page.locator("td.wrong")).to_have_count(0)
+    repeats(home, run_job(user, "Apply"), "populations_wide.csv")
+    (row,) = read_csv(home / "results-1" / "populations_wide.csv")
+    assert row["antigen"] == "500" and int(row["Cells/Singlets/Live/T/CD8 count"]) > 1_000
+
+
 def test_a_proposal_inside_a_gate_that_was_redrawn(user, data, repeats, tmp_path):
     home = open_copy(user, data / "dye-panels" / "fortessa-spleen", tmp_path / "spleen", ["*.csv", "*.xml"])
     user.go("Next:")

@@ -40,11 +40,11 @@ async def show(session: Session, foot: Foot) -> None:
             await alerts.guarding(use_folder)(folder)
 
     async def use_folder(folder: Path) -> None:
-        await to_thread(plans.start_run, project, folder)
+        session.run_greeting = await to_thread(plans.start_run, project, folder)
         ui.navigate.reload()
 
     def use_own() -> None:
-        project.choose(run_sheet=SHEET)
+        session.run_greeting = plans.start_run(project, project.data)
         ui.navigate.reload()
 
     with box("line"):
@@ -101,6 +101,7 @@ async def _options(session: Session, chosen: ChosenModel, sheet: str, runner: Jo
             "(--reference), add a column headed reference, and write yes for its untreated tube.",
             "soft small",
         )
+        message(session.run_greeting)
         editor = SheetEditor(session, project.home / sheet, lambda _: None)
         with box("line"):
             runner.button("Apply", job)
