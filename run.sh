@@ -23,6 +23,7 @@ if [ "${1:-}" = test ]; then
     shift
     chosen=""
   fi
-  exec "$venv/bin/python" -m pytest -c "$here/pyproject.toml" --numprocesses 2 --dist loadfile -m "$chosen" "$@"
+  exec "$venv/bin/python" -m pytest -c "$here/pyproject.toml" --numprocesses 2 --dist loadfile --no-loadscope-reorder \
+    -m "$chosen" "$@"
 fi
 exec "$venv/bin/scattergate" "$@"

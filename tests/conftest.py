@@ -21,8 +21,14 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+# Each file runs on one worker. A long one that started last would leave the other core idle.
+LONGEST_FILES = ("test_accuracy.py", "test_curve_coverage.py", "test_routes.py", "test_install.py", "test_docs.py")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    ranks = {name: rank for rank, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: ranks.get(item.path.name, len(ranks)))
     for item in items:
         if "data" in item.fixturenames:
             item.add_marker(pytest.mark.data)
