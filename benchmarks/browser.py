@@ -20,7 +20,7 @@ def chromium() -> str | None:
 
 @contextmanager
 def open_browser() -> Iterator[Browser]:
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=_LONGEST_JOB_MILLISECONDS)
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=chromium(), args=_QUIET) as browser,
@@ -48,7 +48,7 @@ class User:
         own = address.partition("?")[0]
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
         self.page.on("request", lambda sent: sent.url.startswith((own, "data:")) or self.problems.append(sent.url))
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(_LONGEST_JOB_MILLISECONDS)
         self.page.goto(address)
         self.wait()
 
