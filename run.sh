@@ -23,6 +23,8 @@ if [ "${1:-}" = test ]; then
     shift
     chosen=""
   fi
+  # Each worker has a core, on which further threads would only spin.
+  export OPENBLAS_NUM_THREADS=1
   exec "$venv/bin/python" -m pytest -c "$here/pyproject.toml" --numprocesses 2 --dist loadfile --no-loadscope-reorder \
     -m "$chosen" "$@"
 fi

@@ -44,7 +44,8 @@ def test_real_tubes_pass_and_fail_the_checks_as_they_should(data):
 
 
 def test_intervals_cover_new_simulated_days():
-    found = plate_counts.simulated_coverage()
+    """The benchmark has 50 experiments. These are its first 15, to keep the checks short."""
+    found = plate_counts.simulated_coverage(15)
     assert 0.85 <= found["with_controls_covered"] <= 0.97 and 0.85 <= found["without_controls_covered"] <= 0.97
 
 

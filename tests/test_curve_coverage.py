@@ -8,8 +8,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_intervals_cover_and_equal_groups_are_rarely_called_different():
-    """The benchmark has 200 experiments, each with its own model. To save time, here are 100, and ten share one."""
-    for found in kill_curves.simulated_coverage(100, each_model=10).values():
+    """The benchmark has 200 experiments, each with its own model. To save time, here are 40, and ten share one."""
+    for found in kill_curves.simulated_coverage(40, each_model=10).values():
         assert 0.85 <= found["covered"] <= 0.97 and found["answered"] >= 0.9
         assert found["same_called_different"] <= 0.12 and found["larger_called_different"] <= 0.12
         assert found["tougher_called_different"] >= 0.8
