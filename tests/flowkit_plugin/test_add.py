@@ -8,12 +8,12 @@ import pytest
 from flowkit import Dimension, gates
 
 import scattergate
+from benchmarks.workspaces import entry, population, rectangle, workspace
 from helpers import stock_members, tube
 from scattergate import InputError, ScattergateWarning
 from scattergate.files.inputs import open_sample
 from scattergate_flowkit import add_gate, check_samples, drawn_gate, plot_gate
 from scattergate_flowkit.demo import drawn_gates
-from workspaces import entry, population, rectangle, workspace
 
 SINGLETS = ("root", "Cells", "Singlets")
 

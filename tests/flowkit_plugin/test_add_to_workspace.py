@@ -5,10 +5,10 @@ import warnings
 import flowkit
 import pytest
 
+from benchmarks.workspaces import axis, ellipse, entry, fcs, matrix, population, rectangle, workspace
 from helpers import events
 from scattergate.simulate import CHANNELS
 from scattergate_flowkit import add_gate
-from workspaces import axis, ellipse, entry, fcs, matrix, population, rectangle, workspace
 
 COLUMNS = dict(zip(CHANNELS, events(0.5, 1500).T, strict=True))
 COLUMNS |= {"B": COLUMNS["FL1-A"], "Time": COLUMNS["FSC-A"]}

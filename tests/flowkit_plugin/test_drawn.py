@@ -4,11 +4,11 @@ import shutil
 import numpy as np
 import pytest
 
+from benchmarks.workspaces import entry, fcs, population, rectangle, workspace
 from scattergate import InputError
 from scattergate.model.parent import Parent
 from scattergate_flowkit import drawn_gate
 from scattergate_flowkit.drawn import choose_gates
-from workspaces import entry, fcs, population, rectangle, workspace
 
 
 @pytest.mark.parametrize(

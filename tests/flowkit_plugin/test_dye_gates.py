@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import scattergate
+from benchmarks.workspaces import boolean, entry, fcs, polygon, population, rectangle, workspace
 from helpers import events
 from scattergate.simulate import CHANNELS
 from scattergate_flowkit import drawn_gate
-from workspaces import boolean, entry, fcs, polygon, population, rectangle, workspace
 
 BIG = population("Big", rectangle(("FSC-A", 60_000)))
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scattergate
+from benchmarks.workspaces import entry, population, rectangle, workspace
 from helpers import events, labelled
 from scattergate.files.fcs.spillover import compensated
 from scattergate.files.fcs.write import write_fcs
@@ -12,7 +13,6 @@ from scattergate.files.inputs import open_sample
 from scattergate.labels.level import find_level
 from scattergate.simulate import CHANNELS
 from scattergate_flowkit import drawn_gate
-from workspaces import entry, population, rectangle, workspace
 
 
 @given(st.integers(0, 999), st.floats(0.05, 0.95), st.sampled_from([1, 30, 1000]), st.booleans())

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import scattergate
+from benchmarks.workspaces import entry, population, rectangle, workspace
 from helpers import codes, events, frame, run_sheet, tube, with_card, with_count_curve
 from scattergate.files.inputs import open_sample
 from scattergate.model import checks, reasons, run_checks
@@ -20,7 +21,6 @@ from scattergate.model.viability import Scope, Target
 from scattergate.simulate import write_simulated
 from scattergate.training.profiles import Reading, fit_profiles
 from scattergate_flowkit import drawn_gate
-from workspaces import entry, population, rectangle, workspace
 
 ALL_FIGURES = "both"
 LIVE_ALONE = "live percent"

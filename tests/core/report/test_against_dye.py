@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import scattergate
+from benchmarks.workspaces import entry, fcs, polygon, population, rectangle, workspace
 from helpers import events, frame, page_text, read_csv
 from scattergate.simulate import CHANNELS
 from scattergate_flowkit import drawn_gate
-from workspaces import entry, fcs, polygon, population, rectangle, workspace
 
 DYE = "FL1-A>2000"
 FIRST = rectangle(("CD1", 500))

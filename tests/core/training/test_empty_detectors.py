@@ -5,12 +5,12 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import scattergate
+from benchmarks.workspaces import fcs
 from helpers import events, stock_members
 from scattergate import InputError
 from scattergate.report.wording.model import methods
 from scattergate.simulate import CHANNELS
 from scattergate_flowkit import drawn_gate, transfer_gate
-from workspaces import fcs
 
 DYE = "FL1-A>2000"
 

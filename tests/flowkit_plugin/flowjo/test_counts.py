@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.workspaces import boolean, entry, fcs, polygon, population, rectangle, workspace
 from scattergate import InputError
 from scattergate_flowkit import drawn_gate
-from workspaces import boolean, entry, fcs, polygon, population, rectangle, workspace
 
 X, Y = np.random.default_rng(1).normal(20_000, 4000, (2, 5000)).astype(np.float32).astype(float)
 LARGE = rectangle(("A", 20_000))

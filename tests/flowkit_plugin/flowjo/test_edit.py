@@ -11,13 +11,13 @@ import pytest
 from lxml import etree
 
 import scattergate
+from benchmarks.workspaces import axis, biex, boolean, entry, fcs, population, rectangle, workspace
 from helpers import events, read_csv, stock_members, valid_gatingml
 from scattergate.simulate import CHANNELS
 from scattergate_flowkit import drawn_gate, load_gatingml
 from scattergate_flowkit.flowjo.axes import Axes
 from scattergate_flowkit.flowjo.new_nodes import NodeWriter, Plot
 from scattergate_flowkit.hierarchy import tree
-from workspaces import axis, biex, boolean, entry, fcs, population, rectangle, workspace
 
 COLUMNS = dict(zip(CHANNELS, events(0.5, 1500).astype(np.float32).astype(float).T, strict=True))
 IN_CELLS = COLUMNS["FSC-A"] >= 22_000

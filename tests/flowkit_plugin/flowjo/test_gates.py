@@ -7,10 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from scattergate import InputError
-from scattergate.files.inputs import open_sample
-from scattergate_flowkit import drawn_gate
-from workspaces import (
+from benchmarks.workspaces import (
     axis,
     biex,
     boolean,
@@ -24,6 +21,9 @@ from workspaces import (
     rectangle,
     workspace,
 )
+from scattergate import InputError
+from scattergate.files.inputs import open_sample
+from scattergate_flowkit import drawn_gate
 
 _RNG = np.random.default_rng(0)
 X, Y = _RNG.uniform(-30_000, 300_000, (2, 4000)).astype(np.float32).astype(float)

@@ -1,11 +1,11 @@
 import flowkit
 import pytest
 
+from benchmarks.workspaces import entry, population, rectangle, workspace
 from helpers import tube
 from scattergate import InputError
 from scattergate.files.inputs import open_sample
 from scattergate_flowkit import transfer_gate
-from workspaces import entry, population, rectangle, workspace
 
 
 @pytest.fixture

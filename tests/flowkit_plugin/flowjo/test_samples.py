@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from benchmarks.workspaces import entry, fcs, population, rectangle, workspace
 from scattergate import InputError
 from scattergate_flowkit import drawn_gate
 from scattergate_flowkit.flowjo.controls import is_compensation_control
 from scattergate_flowkit.gate_file import read_gate_file
-from workspaces import entry, fcs, population, rectangle, workspace
 
 RECORDED = {"DATE": "04-JAN-2000", "BTIM": "09:00:00", "FIL": "tube 1.fcs"}
 

@@ -1,9 +1,9 @@
 import numpy as np
 from flowkit import Dimension, gates
 
+from benchmarks.workspaces import fcs
 from scattergate_flowkit.hierarchy.gating import members
 from scattergate_flowkit.hierarchy.tree import Node, Tree
-from workspaces import fcs
 
 
 def test_a_raw_channel_stays_raw_beside_one_that_the_files_matrix_compensates(tmp_path):
