@@ -1,7 +1,7 @@
 """Training from controls and plate counts, with whole batches or samples held out."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -23,6 +23,7 @@ from scattergate.training.fitted import Fitted, HeldOutFigures
 from scattergate.training.folds import folds_by_group
 from scattergate.training.gaps import missing_counts
 from scattergate.training.landmarks import fit_landmarks
+from scattergate.training.network import fitting_pool
 from scattergate.training.tuning import VALIDATION
 from scattergate.training.two_stage import TwoStage, fit_two_stage
 
@@ -41,22 +42,27 @@ class _Fit:
 
 @dataclass(frozen=True, eq=False)
 class _Fold:
-    held_out: list[Tube]
-    fit: _Fit
+    """`figures` are those of the held-out tubes, as yet without a viability. `counts` is None without landmarks."""
+
+    figures: list[HeldOutFigures]
+    counts: HeldOutFold | None
 
 
 def train_from_controls(experiment: Experiment, threshold: float, seed: int, progress: Progress) -> Fitted:
     controls = check_controls(experiment.tubes, seed)
     tubes = controls.tubes
     unit = HeldOut.BATCH if experiment.batch_count > 1 else HeldOut.SAMPLE
-    folds = _cross_validate(tubes, _folds(tubes, unit), experiment, seed, progress)
-    final_fit = _fit(tubes, experiment, seed)
+    with fitting_pool() as pool:
+        started = [pool.submit(_fold, tubes, held_out, experiment, threshold, seed) for held_out in _folds(tubes, unit)]
+        final = pool.submit(_fit, tubes, experiment, seed)
+        folds = [fold.result() for fold in progress(started, len(started), "Training")]
+        final_fit = final.result()
 
-    counts = _validate_counts(folds, tubes)
+    counts = validate_counts([fold.counts for fold in folds if fold.counts])
     has_enough_counts = counts.plates >= VALIDATION.fewest_counts
     viability = _landmarks_or_reason(tubes, final_fit, counts)
     # A model that gives no viability shows none for its held-out samples either.
-    figures = _held_out_figures(tubes, folds, counts.answers if isinstance(viability, Landmarks) else {}, threshold)
+    figures = _held_out_figures(tubes, folds, counts.answers if isinstance(viability, Landmarks) else {})
     treated = [item for item in figures if not item.tube.entry.control]
     of_controls = [item for item in figures if item.tube.entry.control]
     validation = Validation(
@@ -102,14 +108,18 @@ def _folds(tubes: list[Tube], unit: HeldOut) -> list[list[Tube]]:
     return usable_folds
 
 
-def _cross_validate(
-    tubes: list[Tube], groups: list[list[Tube]], experiment: Experiment, seed: int, progress: Progress
-) -> list[_Fold]:
-    folds = []
-    for held_out in progress(groups, len(groups), "Training"):
-        left_out = set(held_out)
-        folds.append(_Fold(held_out, _fit([tube for tube in tubes if tube not in left_out], experiment, seed)))
-    return folds
+def _fold(tubes: list[Tube], held_out: list[Tube], experiment: Experiment, threshold: float, seed: int) -> _Fold:
+    left_out = set(held_out)
+    fit = _fit([tube for tube in tubes if tube not in left_out], experiment, seed)
+    figures = []
+    for tube in held_out:
+        stage1 = fit.stages.forest.predict_proba(tube.events[:_STAGE1_EVENTS])[:, 0]
+        stage1_percent = percent(np.mean(stage1 >= threshold))
+        live_percent = percent(np.mean(fit.meter.p_live(tube.events) >= threshold))
+        figures.append(HeldOutFigures(tube, stage1_percent=stage1_percent, live_percent=live_percent))
+    if fit.landmarks is None:
+        return _Fold(figures, counts=None)
+    return _Fold(figures, HeldOutFold(held_out, tubes, fit.landmarks, fit.meter))
 
 
 def _fit(tubes: list[Tube], experiment: Experiment, seed: int) -> _Fit:
@@ -118,14 +128,6 @@ def _fit(tubes: list[Tube], experiment: Experiment, seed: int) -> _Fit:
     if all(tube.entry.cfu is None for tube in tubes if not tube.entry.control):
         return _Fit(stages, meter, landmarks=None)
     return _Fit(stages, meter, fit_landmarks(tubes, meter, experiment.channels, experiment.scope, seed))
-
-
-def _validate_counts(folds: list[_Fold], tubes: list[Tube]) -> CountValidation:
-    with_landmarks = []
-    for fold in folds:
-        if fold.fit.landmarks:
-            with_landmarks.append(HeldOutFold(fold.held_out, tubes, fold.fit.landmarks, fold.fit.meter))
-    return validate_counts(with_landmarks)
 
 
 def _landmarks_or_reason(tubes: list[Tube], fit: _Fit, counts: CountValidation) -> Landmarks | notes.Withheld:
@@ -138,20 +140,12 @@ def _landmarks_or_reason(tubes: list[Tube], fit: _Fit, counts: CountValidation) 
     return msgspec.structs.replace(fit.landmarks, count_noise=counts.count_noise)
 
 
-def _held_out_figures(
-    tubes: list[Tube], folds: list[_Fold], answers: Answers, threshold: float
-) -> list[HeldOutFigures]:
+def _held_out_figures(tubes: list[Tube], folds: list[_Fold], answers: Answers) -> list[HeldOutFigures]:
     figures = {tube: HeldOutFigures(tube) for tube in tubes}
     for fold in folds:
-        for tube in fold.held_out:
-            stage1 = fold.fit.stages.forest.predict_proba(tube.events[:_STAGE1_EVENTS])[:, 0]
-            answer = answers.get(tube)
-            figures[tube] = HeldOutFigures(
-                tube,
-                stage1_percent=percent(np.mean(stage1 >= threshold)),
-                live_percent=percent(np.mean(fold.fit.meter.p_live(tube.events) >= threshold)),
-                viability=answer.in_percent() if answer else None,
-            )
+        for item in fold.figures:
+            answer = answers.get(item.tube)
+            figures[item.tube] = replace(item, viability=answer.in_percent() if answer else None)
     return list(figures.values())
 
 

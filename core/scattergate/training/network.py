@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -10,11 +11,15 @@ import numpy as np
 import torch
 from torch.optim.adam import adam
 
+from scattergate.model.runtime import cores
 from scattergate.training.tuning import NETWORK
 from scattergate_onnx import Network
 
 # torch's seed and its number of threads belong to the process. Two fits at once would restore each other's.
-_TORCH_SETTINGS = threading.Lock()
+_TORCH_SEED = threading.Lock()
+_TORCH_THREADS = threading.Lock()
+# Much of a fit holds the interpreter's lock, so further threads would only wait for it.
+_MOST_FITS_AT_ONCE = 3
 
 
 def new_network(
@@ -55,7 +60,7 @@ def _whitening(logs: np.ndarray, noisy: Sequence[int]) -> np.ndarray:
 
 def _layers(sizes: tuple[int, ...], seed: int) -> torch.nn.Sequential:
     layers: list[torch.nn.Module] = []
-    with _TORCH_SETTINGS, torch.random.fork_rng(devices=[]):
+    with _TORCH_SEED, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         for inputs, outputs in pairwise(sizes):
             layers += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU()]
@@ -102,9 +107,23 @@ def _learning_rate(share_done: float) -> float:
 
 
 @contextmanager
+def fitting_pool() -> Iterator[Executor]:
+    """Threads for several fits at once, each on one core. Leaving it drops the fits that have not begun."""
+    with _one_thread():
+        pool = ThreadPoolExecutor(min(cores(), _MOST_FITS_AT_ONCE), initializer=torch.set_num_threads, initargs=(1,))
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
 def _one_thread() -> Iterator[None]:
     """One thread is the fastest at this size, and gives the same model on any number of cores."""
-    with _TORCH_SETTINGS:
+    if torch.get_num_threads() == 1:
+        yield
+        return
+    with _TORCH_THREADS:
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
