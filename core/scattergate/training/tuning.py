@@ -217,7 +217,7 @@ class ProfileTuning:
 @dataclass(frozen=True)
 class ValidationTuning:
     # Each fold is a whole fit, so more batches than this share folds.
-    most_folds: int = 24
+    most_folds: int = 8
     # Within one batch, each fold must leave counts over the whole range of killing.
     control_folds: int = 6
     label_folds: int = 5
