@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from imblearn.over_sampling import SMOTE
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from scattergate.files.channels import scatter
@@ -38,6 +37,9 @@ def fit_labelled(
     features = network.features(events[rows])
     targets = labels[rows]
     if len(sizes) > 2:
+        # It is slow to load, and two classes never need it.
+        from imblearn.over_sampling import SMOTE
+
         features, targets = SMOTE(random_state=int(rng.integers(2**31))).fit_resample(features, targets)
     gains = Drift.of(channels).gains if channels else np.zeros((1, events.shape[1]))
     drift = (NETWORK.gain_drift * gains @ network.whitening).astype(np.float32)
