@@ -6,6 +6,7 @@ import signal
 import sys
 
 _LARGE_BLOCK = 16 * 2**20
+_OBJECTS_BETWEEN_SEARCHES = 30_000
 
 
 def run() -> int:
@@ -22,8 +23,12 @@ def run() -> int:
     from scattergate_cli.main import main
 
     gc.freeze()
+    # Each command loads its own libraries later. At the usual threshold, that would take a third longer.
+    gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES)
     gc.enable()
-    return main()
+    exit_code = main()
+    gc.freeze()
+    return exit_code
 
 
 if __name__ == "__main__":
