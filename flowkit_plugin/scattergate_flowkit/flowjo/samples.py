@@ -14,7 +14,9 @@ from scattergate.files.sheet_paths import comparable
 from scattergate_flowkit.flowjo.counts import Hierarchy
 from scattergate_flowkit.flowjo.elements import attribute, recorded_count, sample_elements
 from scattergate_flowkit.flowjo.gates import read_hierarchy
+from scattergate_flowkit.flowjo.shared import is_interchangeable
 from scattergate_flowkit.gatingml.markup import Element
+from scattergate_flowkit.hierarchy.tree import Tree
 from scattergate_flowkit.reasons import OtherAcquisition
 
 _OLDEST_VERSION = 10
@@ -59,7 +61,20 @@ def read_samples(root: Element, name: str) -> list[WorkspaceSample]:
     for group in root.iterfind("Groups/GroupNode"):
         for reference in group.iterfind("Group/SampleRefs/SampleRef"):
             groups[reference.get("sampleID")].add(group.get("name", ""))
-    return [_read_sample(position, element, groups) for position, element in enumerate(elements)]
+    samples: list[WorkspaceSample] = []
+    for position, element in enumerate(elements):
+        sample = _read_sample(position, element, groups)
+        if samples:
+            sample = _sharing_tree(sample, samples[-1].hierarchy.tree)
+        samples.append(sample)
+    return samples
+
+
+def _sharing_tree(sample: WorkspaceSample, tree: Tree) -> WorkspaceSample:
+    """A plate's samples mostly have their neighbour's gates. A tree that they share is changed and exported once."""
+    if not is_interchangeable(sample.hierarchy.tree, tree):
+        return sample
+    return replace(sample, hierarchy=replace(sample.hierarchy, tree=tree))
 
 
 def read_keywords(sample: Element) -> dict[str, str]:

@@ -19,6 +19,17 @@ def have_the_same_gates(trees: Sequence[Tree]) -> bool:
     return all(_definitions(tree) == first for tree in trees[1:])
 
 
+def is_interchangeable(tree: Tree, other: Tree) -> bool:
+    """Whether two hierarchies from a workspace gate alike, and would also be written alike."""
+    if tree.populations() != other.populations():
+        return False
+    if list(tree.transforms) != list(other.transforms) or list(tree.matrices) != list(other.matrices):
+        return False
+    if any(isinstance(node.gate, UnreadGate) for node in tree.nodes):
+        return False
+    return have_the_same_gates([tree, other])
+
+
 def shared_gates(trees: Sequence[Tree]) -> Tree:
     """The first of some hierarchies from a workspace, with each gate that another one has differently as unread."""
     first = trees[0]

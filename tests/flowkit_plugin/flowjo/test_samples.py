@@ -1,9 +1,11 @@
 """Which of a workspace's samples a file is."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
-from benchmarks.workspaces import entry, fcs, population, rectangle, workspace
+from benchmarks.workspaces import entry, fcs, matrix, population, rectangle, workspace
 from scattergate import InputError
 from scattergate_flowkit import drawn_gate
 from scattergate_flowkit.flowjo.controls import is_compensation_control
@@ -88,3 +90,19 @@ def test_a_workspace_of_an_older_flowjo_or_without_samples_is_named_as_such(tmp_
     (tmp_path / "old.wsp").write_text('<Workspace flowJoVersion="7.6.5"/>')
     with pytest.raises(InputError, match="from FlowJo 7"):
         read_gate_file(tmp_path / "old.wsp")
+
+
+def test_neighbours_share_a_tree_only_where_gates_and_scales_agree_and_keep_their_own_counts(tmp_path):
+    tubes = [tube(tmp_path / f"{number}.fcs", FIL=str(number)) for number in range(5)]
+    spills = [{"A": {"A": share}} for share in (1.0, 0.5)]
+    compensated = population("G", rectangle(("Comp-A", 20.5)))
+    entries = [
+        entry(tubes[0], above(10, count=90)),
+        entry(tubes[1], above(10, count=89)),
+        entry(tubes[2], above(20)),
+        entry(tubes[3], compensated, compensation=matrix(spills[0])),
+        entry(tubes[4], compensated, compensation=matrix(spills[1])),
+    ]
+    hierarchies = [sample.hierarchy for sample in read_gate_file(workspace(tmp_path / "w.wsp", *entries)).samples]
+    assert [first.tree is second.tree for first, second in pairwise(hierarchies)] == [True, False, False, False]
+    assert [hierarchy.flowjo_counts["root", "G"] for hierarchy in hierarchies[:2]] == [90, 89]
