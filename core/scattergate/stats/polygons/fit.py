@@ -58,8 +58,10 @@ def _beside(others: Sequence[Polygon], events: np.ndarray, gains: np.ndarray) ->
     planes = {}
     for pair in _promising_pairs(events[is_kept], gains[is_kept]):
         planes[pair] = Plane.of(events[:, pair], gains).some(is_kept)
-    sketches = {pair: sketch(plane) for pair, plane in planes.items()}
-    best = max(planes, key=lambda pair: planes[pair].gain_inside(sketches[pair]))
+    rough = {pair: plane.gain_inside(sketch(plane, centre_distances=())) for pair, plane in planes.items()}
+    finalists = sorted(planes, key=rough.__getitem__, reverse=True)[: SEARCH.pairs_sketched]
+    sketches = {pair: sketch(planes[pair]) for pair in finalists}
+    best = max(finalists, key=lambda pair: planes[pair].gain_inside(sketches[pair]))
     return Polygon(best, polished(sketches[best], planes[best]))
 
 

@@ -12,13 +12,18 @@ def polished(vertices: np.ndarray, plane: Plane) -> np.ndarray:
     plane = plane.some(slice(SEARCH.polish_events))
     rng = np.random.default_rng(0)
     vertices = _pruned(vertices, plane, least_worth=0)
+    flips = _flips(vertices, plane)
     for step in np.geomspace(*SEARCH.polish_steps, SEARCH.polish_rounds):
         for corner in range(len(vertices)):
             offsets = step * rng.standard_normal((SEARCH.polish_tries, 2)) @ plane.axes.T
             # A corner far out must move further, to turn its edges as much.
             distance = np.linalg.norm(np.linalg.solve(plane.axes, vertices[corner] - plane.middle))
             offsets[::2] *= max(distance / 2, 1)
-            vertices = _moved(vertices, corner, (vertices[corner] + offsets).clip(*plane.box), plane)
+            places = (vertices[corner] + offsets).clip(*plane.box)
+            moved = _moved(vertices, corner, places, plane, flips)
+            if moved is not None:
+                vertices = moved
+                flips = _flips(vertices, plane)
     return _pruned(vertices, plane, SEARCH.least_worth_of_corner * np.abs(plane.gains).sum())
 
 
@@ -46,14 +51,15 @@ def _flips(vertices: np.ndarray, plane: Plane) -> np.ndarray:
     return np.where(inside_polygon(vertices, plane.points), -plane.gains, plane.gains)
 
 
-def _moved(vertices: np.ndarray, corner: int, places: np.ndarray, plane: Plane) -> np.ndarray:
-    gains = _gains_of_moves(vertices, corner, places, plane, _flips(vertices, plane))
+def _moved(vertices: np.ndarray, corner: int, places: np.ndarray, plane: Plane, flips: np.ndarray) -> np.ndarray | None:
+    """None if no place is better."""
+    gains = _gains_of_moves(vertices, corner, places, plane, flips)
     for best in np.argsort(-gains)[: np.count_nonzero(gains > 0)]:
         moved = vertices.copy()
         moved[corner] = places[best]
         if not has_crossing_edges(moved):
             return moved
-    return vertices
+    return None
 
 
 def _pruned(vertices: np.ndarray, plane: Plane, least_worth: float) -> np.ndarray:

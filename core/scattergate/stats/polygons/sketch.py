@@ -4,6 +4,7 @@ Its edges cannot cross. A corner moves only the two triangles beside its ray, so
 by sorting their events.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,12 +24,12 @@ class _Sector:
     gains: np.ndarray
 
 
-def sketch(plane: Plane) -> np.ndarray:
-    """The corners of the best polygon from several centres."""
+def sketch(plane: Plane, centre_distances: Sequence[float] = SEARCH.centre_distances) -> np.ndarray:
+    """The corners of the best polygon from the middle, and from a ring of centres at each of these distances."""
     plane = plane.some(slice(SEARCH.sketch_events))
     rays = _directions(SEARCH.rays) @ plane.axes.T
     ring = _directions(SEARCH.centres_on_a_ring) @ plane.axes.T
-    centres = np.vstack([plane.middle, *(plane.middle + distance * ring for distance in SEARCH.centre_distances)])
+    centres = np.vstack([plane.middle, *(plane.middle + distance * ring for distance in centre_distances)])
     sketches = []
     for centre in centres[((centres > plane.box[0]) & (centres < plane.box[1])).all(axis=1)]:
         sectors = _sectors(plane, centre, rays)
