@@ -14,7 +14,7 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score, roc_auc_score
 
 import scattergate
-from benchmarks import dye_panels, first_folder, kill_curves, plate_counts
+from benchmarks import dye_panels, files, first_folder, kill_curves, plain_polygon, plate_counts
 from benchmarks.baselines import mlp_16_6
 from benchmarks.data import HOECHST, HOECHST_LEVEL, SCATTER, data, events, sheet
 from scattergate.files.fcs.spillover import compensated
@@ -28,8 +28,10 @@ Figures = dict[str, Any]
 
 
 def hct116(seeds: int = 5) -> Figures:
-    train, test = (pd.read_csv(data("hct116", f"{part}.csv")) for part in ("train", "test"))
-    live, found = test.STATE == 0, []
+    train = pd.read_csv(data("hct116", "train.csv"))
+    test = pd.read_csv(data("hct116", "test.csv"))
+    live = test.STATE == 0
+    found = []
     for seed in range(seeds):
         model = scattergate.train(data("hct116", "train.csv"), label="STATE", live=0, seed=seed).model
         theirs = mlp_16_6(train[SCATTER], train.STATE == 0, seed).predict_proba(test[SCATTER])[:, 1]
@@ -52,7 +54,8 @@ def hct116(seeds: int = 5) -> Figures:
 
 
 def hct116_three_classes(seeds: int = 5) -> Figures:
-    test, found = pd.read_csv(data("hct116", "test-3class.csv")), []
+    test = pd.read_csv(data("hct116", "test-3class.csv"))
+    found = []
     for seed in range(seeds):
         row = {}
         # The authors' events are gated already. A found parent takes another hundredth of them out of training.
@@ -71,7 +74,8 @@ def t_cells() -> Figures:
     singlets = drawn_gate(data("t-cells", "gates.xml"), "Singlets")
     result = scattergate.train(data("t-cells", "samples.csv"), dye=HOECHST, parent=singlets)
     test = open_sample(data("t-cells", "Activation_20.fcs"))
-    stain, level = compensated(test, HOECHST)[singlets(test)], result.findings.stains[0].level
+    stain = compensated(test, HOECHST)[singlets(test)]
+    level = result.findings.stains[0].level
     (row,) = result.model.apply(test, parent=singlets)
     return {
         "auc": roc_auc_score(stain <= HOECHST_LEVEL, result.model.predict(test)[singlets(test)]),
@@ -98,15 +102,17 @@ def portable_form() -> Figures:
         ),
     }
     found = {}
-    for name, (result, files, parent) in jobs.items():
-        samples = [(s, parent(s) if parent else np.ones(s.event_count, bool)) for s in map(open_sample, files)]
+    for name, (result, paths, parent) in jobs.items():
+        samples = [(s, parent(s) if parent else np.ones(s.event_count, bool)) for s in map(open_sample, paths)]
         start = time.perf_counter()
         gate = ScatterGate("Live", result.model)
         fitted = Portable.fit(gate, samples)
         if name == "hct116":
             fitted = fitted.scored(gate, [events(data("hct116", "test.csv"), result.model.channels)])
-        found[f"{name}_agreement"], found[f"{name}_largest_shift"] = fitted.agreement, 100 * fitted.largest_shift
-        found[f"{name}_polygons"], found[f"{name}_seconds"] = fitted.polygons, time.perf_counter() - start
+        found[f"{name}_agreement"] = fitted.agreement
+        found[f"{name}_largest_shift"] = 100 * fitted.largest_shift
+        found[f"{name}_polygons"] = fitted.polygons
+        found[f"{name}_seconds"] = time.perf_counter() - start
     return found
 
 
@@ -125,13 +131,16 @@ def exported_workspace() -> Figures:
 def screen_ranking() -> Figures:
     start = time.perf_counter()
     result = scattergate.screen(data("hct116", "train.csv"), label="STATE", live=0)
-    seconds, test = time.perf_counter() - start, pd.read_csv(data("hct116", "test.csv"))
-    board, p_live = result.leaderboard, result.model.predict(test)
+    seconds = time.perf_counter() - start
+    test = pd.read_csv(data("hct116", "test.csv"))
+    board = result.leaderboard
+    p_live = result.model.predict(test)
     found: Figures = {
         f"{row['family']} {row['model']}": [row[key] for key in ("accuracy", "precision", "recall", "auc")]
         for row in result.findings.family_leaders
     }
-    scored, compared = result.findings.scored, result.findings.against_dye
+    scored = result.findings.scored
+    compared = result.findings.against_dye
     assert scored and compared and compared.simpler
     for row in simpler_gate_rows(compared.simpler, compared.pair, clusterings(scored))[2:]:
         found[row["gate"]] = [1 - row["misplaced_percent"] / 100, row["precision"], row["recall"]]
@@ -172,10 +181,17 @@ FIGURES: dict[str, Callable[[], Figures]] = {
     "portable": portable_form,
     "exports": exported_workspace,
     "screen": screen_ranking,
+    "polygon-plates": plain_polygon.against_plates,
+    "polygon-labels": plain_polygon.against_labels,
+    "instruments": files.instruments,
+    "workspaces": files.workspaces,
+    "compliance": files.compliance,
+    "odd-files": files.odd_fcs_files,
 }
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(FIGURES):
+    unknown = set(sys.argv[1:]) - set(FIGURES)
+    if unknown:
         sys.exit(f"There is no {', '.join(unknown)}. Choose from {', '.join(FIGURES)}.")
     for chosen in sys.argv[1:] or FIGURES:
         print(chosen)

@@ -20,7 +20,8 @@ def folder() -> Path | None:
 
 
 def data(*parts: str) -> Path:
-    if (root := folder()) is None:
+    root = folder()
+    if root is None:
         raise SystemExit(MISSING)
     return root.joinpath(*parts)
 

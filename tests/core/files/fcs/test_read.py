@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.files import instruments
 from helpers import fcs_bytes, tube
 from scattergate import InputError
-from scattergate.files.fcs.read import read_data_sets
 from scattergate.files.inputs import open_sample, read_inputs
 
 TEN = np.arange(20, dtype="<u2")
@@ -210,14 +210,7 @@ def test_a_large_file_is_read_the_same_in_blocks(tmp_path):
 def test_every_instruments_scatter_matches_an_independent_decoder(data):
     expected = pd.read_csv(data / "instruments" / "expected-scatter.csv")
     assert set(expected.file) == {path.name for path in data.glob("instruments/*") if path.suffix != ".csv"}
-    for (name, position), channels in expected.groupby(["file", "dataset"]):
-        sample = read_data_sets(data / "instruments" / name, name)[position]
-        assert sample.scatter == channels.PnN.tolist()
-        for row in channels.fillna({"PnG": 1}).itertuples():
-            stored = sample.read([sample.column(row.PnN)], 0, sample.event_count, float) * (row.PnG or 1)
-            decades, start = map(float, row.PnE.split(","))
-            stored = np.log10(stored / (start or 1)) * row.PnR / decades if decades else stored
-            assert np.percentile(stored, [0, 50, 100]) == pytest.approx([row.min, row.median, row.max], 1e-5, 1e-6)
+    assert instruments()["agreeing"] == len(expected)
 
 
 @pytest.mark.filterwarnings("ignore")
