@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.browser import MISSING, User, chromium, open_browser, running_app
+from benchmarks.browser import User, open_browser, running_app
 from benchmarks.timing import seconds
 from benchmarks.workloads import plate
 
@@ -55,9 +55,21 @@ def _opening_seconds(user: User, folder: Path) -> float:
     return seconds(open_folder)
 
 
+def retraining_seconds(tubes: Path, rounds: int) -> list[float]:
+    """From the click to the verdict, each time after a corner of Cells was moved. The first training is not timed."""
+    times = []
+    with open_browser() as browser, running_app(tubes.parent, tubes) as (address, _):
+        user = User(browser, address)
+        for _ in range(rounds + 1):
+            user.step("Check the cells")
+            with user.redraw():
+                user.drag(user.page.locator("circle.handle").first, 3, -3)
+            user.step("Train")
+            times.append(seconds(lambda: user.go("Train")))
+    return times[1:]
+
+
 def app(folder: Path) -> Iterator[str]:
-    if not chromium():
-        raise SystemExit(MISSING)
     sizes = []
     with open_browser() as browser:
         for times in 1, 10:

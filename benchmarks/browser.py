@@ -20,6 +20,8 @@ def chromium() -> str | None:
 
 @contextmanager
 def open_browser() -> Iterator[Browser]:
+    if not chromium():
+        raise SystemExit(MISSING)
     expect.set_options(timeout=_LONGEST_JOB_MILLISECONDS)
     with (
         sync_playwright() as playwright,

@@ -8,9 +8,7 @@ from pathlib import Path
 
 import flowkit
 import joblib
-import numpy as np
 import onnxruntime
-import torch
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import Pipeline
 
@@ -45,6 +43,11 @@ for path in sorted(pathlib.Path(sys.argv[2]).glob("*.fcs")):
     in_parent = gates.gate_sample(sample).get_gate_membership("Singlets")
     print(path.name, model.predict(sample.get_events("raw", col_order={SCATTER})[in_parent]).mean())
 """
+_READING_SCRIPT = """
+import sys, pathlib, numpy
+for path in sorted(pathlib.Path(sys.argv[1]).glob("*.fcs")):
+    numpy.fromfile(path, numpy.uint8)
+"""
 _EXPORT_SCRIPT = """
 import sys, flowkit, scattergate
 sample = flowkit.Sample(sys.argv[2])
@@ -68,29 +71,20 @@ def training(folder: Path) -> Iterator[str]:
     yield ratio_line("One fit of both stages, against the published recipe", fits, theirs, 50)
     command = process(*SCATTERGATE, "train", data("yeast-glabrata", "samples.csv"), "--out", folder / "run", "--force")
     yield ratio_line(
-        "The whole `train` command, against that one fit", [seconds(command) for _ in range(3)], theirs, 10
+        "The whole `train` command, against that one fit", [seconds(command) for _ in range(3)], theirs, 30
     )
 
 
 def gating(folder: Path) -> Iterator[str]:
-    experiment = _experiment(simulate_experiment(folder / "simulated"), LabelSource())
-    network = fit_two_stage(experiment.tubes, experiment.channels, 0).network
+    simulate_experiment(folder / "simulated")
     path = scattergate.train(folder / "simulated" / "samples.csv", parent="root").save(folder / "model")[0]
-    model, large = scattergate.load(path), wide_file(folder / "large.fcs", 1_000_000)
+    model = scattergate.load(path)
+    large = wide_file(folder / "large.fcs", 1_000_000)
     scatter = events(large)
     mlp = mlp_16_6(scatter[:5000], events(large, ["FL1-A"])[:5000, 0] < DYE_LEVEL)
-    floor, scale, whitening = map(torch.from_numpy, (network.floor, network.scale, network.whitening))
-
-    def eager() -> np.ndarray:
-        with torch.inference_mode():
-            return (
-                network.layers((torch.from_numpy(scatter).maximum(floor) * scale).log() @ whitening).sigmoid().numpy()
-            )
-
     session = onnxruntime.InferenceSession(path)
     for name, theirs, target in (
         ("scikit-learn's scaler and MLP 16-6", lambda: mlp.predict_proba(scatter), 3),
-        ("the same network in eager torch", eager, 8),
         ("one default ONNX Runtime call", lambda: session.run(None, {"events": scatter}), 1.3),
     ):
         yield ratio_line(
@@ -104,7 +98,7 @@ def gating(folder: Path) -> Iterator[str]:
     yield ratio_line(
         "`apply`, 96 files of 50,000 events, against a FlowKit script",
         *side_by_side(process(*apply, files), script, 5),
-        5,
+        6,
     )
     found = folder / "found"
     scattergate.train(folder / "simulated" / "samples.csv", out=found)
@@ -113,13 +107,15 @@ def gating(folder: Path) -> Iterator[str]:
     yield ratio_line(
         "The same inside Cells and Singlets, which the script reads too", *side_by_side(in_parent, script, 5), 6
     )
-    small, importing = (
-        process(*apply, wide_file(folder / "small.fcs", 10_000)),
-        process(sys.executable, "-c", "import flowkit"),
-    )
+    reading = process(sys.executable, "-c", _READING_SCRIPT, files)
+    yield ratio_line("The same, against a script that only reads the bytes", *side_by_side(in_parent, reading, 5), None)
+    small = process(*apply, wide_file(folder / "small.fcs", 10_000))
+    importing = process(sys.executable, "-c", "import flowkit")
     yield ratio_line("`apply`, one small file, against `import flowkit`", *side_by_side(small, importing, 7), 3)
 
-    sample, ours, drawn = flowkit.Sample(large), flowkit.GatingStrategy(), flowkit.GatingStrategy()
+    sample = flowkit.Sample(large)
+    ours = flowkit.GatingStrategy()
+    drawn = flowkit.GatingStrategy()
     add_gate(ours, model)
     drawn.add_gate(drawn_gates().get_gate("Cells"), ("root",))
     times = side_by_side(lambda: ours.gate_sample(sample), lambda: drawn.gate_sample(sample), 15)

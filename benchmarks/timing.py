@@ -47,8 +47,17 @@ def side_by_side(ours: Task, theirs: Task, rounds: int) -> tuple[list[float], li
     return [pair[0] for pair in pairs[1:]], [pair[1] for pair in pairs[1:]]
 
 
-def ratio_line(job: str, ours: list[float], theirs: list[float], target: float, unit: str = "s") -> str:
-    ratios = [b / a for a, b in zip(ours, theirs * (len(ours) // len(theirs)), strict=True)]
-    middle, cells = statistics.median(ratios), [f"{statistics.median(values):.3g} {unit}" for values in (ours, theirs)]
-    spread = f"{middle:.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-    return f"| {job} | {' | '.join(cells)} | {spread} | {target:.3g}{'' if middle >= target else ', missed'} |"
+def ratio_line(job: str, ours: list[float], theirs: list[float], target: float | None, unit: str = "s") -> str:
+    """A baseline that ran once stands for every round."""
+    every_round = theirs * (len(ours) // len(theirs))
+    ratios = [baseline / own for own, baseline in zip(ours, every_round, strict=True)]
+    middle = statistics.median(ratios)
+    cells = [job, f"{statistics.median(ours):.3g} {unit}", f"{statistics.median(theirs):.3g} {unit}"]
+    cells.append(f"{middle:.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
+    if target is None:
+        cells.append("")
+    elif middle >= target:
+        cells.append(f"{target:.3g}")
+    else:
+        cells.append(f"{target:.3g}, missed")
+    return f"| {' | '.join(cells)} |"
