@@ -61,7 +61,8 @@ def _stage_two(
 
 def convex_polygon(points: np.ndarray, is_live: np.ndarray, edges: int = 8) -> Callable[[np.ndarray], np.ndarray]:
     """What an analyst draws: one convex gate on two channels. Its edges are fitted to misplace the fewest events."""
-    middle, spread = np.median(points[is_live], axis=0), points[is_live].std(axis=0)
+    middle = np.median(points[is_live], axis=0)
+    spread = points[is_live].std(axis=0)
     scaled = torch.tensor((points - middle) / spread, dtype=torch.float32)
     gains = torch.tensor(np.where(is_live, 1.0, -1.0), dtype=torch.float32)
     angles = torch.arange(edges) * (2 * torch.pi / edges)

@@ -92,7 +92,8 @@ def other_gains(draws: int = 4) -> Figures:
     found = {}
     for name in (*SEVERAL_BATCHES, "t-cells"):
         of = _panel(name)
-        shifts, dead_live_percents = [], []
+        shifts = []
+        dead_live_percents = []
         for batch, rows in of.stained.groupby("batch"):
             model = scattergate.train(of.rows[of.rows.batch != batch], dye=of.dye).model
             samples = list(map(open_sample, rows.file))
@@ -100,14 +101,16 @@ def other_gains(draws: int = 4) -> Figures:
             for _ in range(draws):
                 gains = rng.uniform(0.7, 1.4, len(Drift.of(samples[0].scatter).gains))
                 with tempfile.TemporaryDirectory() as folder:
-                    whole, dead = [], []
+                    whole = []
+                    dead = []
                     for number, sample in enumerate(samples):
                         is_dead = compensated(sample, of.channel) > of.level
                         whole.append(_with_gains(sample, Path(folder, f"{number}.fcs"), gains, slice(None)))
                         dead.append(_with_gains(sample, Path(folder, f"dead{number}.fcs"), gains, is_dead))
                     shifts += list((pd.DataFrame(model.apply(whole)).live_percent.astype(float) - as_it_is).abs())
                     dead_live_percents += list(pd.DataFrame(model.apply(dead)).live_percent.astype(float))
-        shift, dead_live = pd.Series(shifts), pd.Series(dead_live_percents)
+        shift = pd.Series(shifts)
+        dead_live = pd.Series(dead_live_percents)
         found[name] = {
             "tubes": len(shift),
             "gated": int(shift.count()),

@@ -168,7 +168,8 @@ def glabrata_published() -> Figures:
 
 
 def shuffled_counts(models: int = 10) -> Figures:
-    rows, columns = sheet("yeast-glabrata"), ["cfu_percent", "colonies", "dilution"]
+    rows = sheet("yeast-glabrata")
+    columns = ["cfu_percent", "colonies", "dilution"]
     treated = rows.index[rows.control.isna()]
     withheld = 0
     for seed in range(models):
@@ -183,7 +184,8 @@ def mixtures(model: scattergate.Model, rows: pd.DataFrame, mark_controls: bool) 
     parts = []
     for _, day in rows.groupby("batch"):
         controls = day.dropna(subset="control").drop_duplicates("control").set_index("control").file
-        live, dead = events(controls["live"], model.channels), events(controls["dead"], model.channels)
+        live = events(controls["live"], model.channels)
+        dead = events(controls["dead"], model.channels)
         hundredth = min(len(live), len(dead)) // 100
         with tempfile.TemporaryDirectory() as folder:
             tubes = [{"file": file, "control": control} for control, file in controls.items()]
@@ -208,7 +210,8 @@ def mixture_summary(found: pd.DataFrame) -> Figures:
 
 
 def sample_checks() -> Figures:
-    rows, other = sheet("yeast-glabrata"), sheet("yeast-glabrata-other-voltage")
+    rows = sheet("yeast-glabrata")
+    other = sheet("yeast-glabrata-other-voltage")
     model = scattergate.train(rows).model
     tubes = [pd.DataFrame(events(file), columns=SCATTER) for file in rows.file]
 

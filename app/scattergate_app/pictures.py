@@ -52,11 +52,13 @@ class Axis:
 
     def shares(self, values: np.ndarray | float) -> np.ndarray:
         """How far along the axis each value lies, from 0 to 1 within its range."""
-        low, high = float(self._scaled(self.low)), float(self._scaled(self.high))
+        low = float(self._scaled(self.low))
+        high = float(self._scaled(self.high))
         return (self._scaled(values) - low) / (high - low)
 
     def values(self, shares: np.ndarray) -> np.ndarray:
-        low, high = self._scaled(self.low), self._scaled(self.high)
+        low = self._scaled(self.low)
+        high = self._scaled(self.high)
         scaled = low + shares * (high - low)
         return scaled if self.width is None else np.sinh(scaled) * self.width
 

@@ -75,9 +75,11 @@ def training_job(session: Session) -> Train:
     gates = ""
     parent = ROOT_NAME if choices.gates is Gates.ALL else ""
     if choices.gates is Gates.FILE:
-        gates, parent = choices.gate_file, _own_population(project)[1]
+        gates = choices.gate_file
+        parent = _own_population(project)[1]
     elif choices.gates is Gates.DRAWN:
-        gates, parent = DRAWN_GATES, list(polygons(session))[-1]
+        gates = DRAWN_GATES
+        parent = list(polygons(session))[-1]
     dye = ""
     if choices.route is Route.DYE:
         if not choices.dye:

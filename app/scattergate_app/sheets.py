@@ -33,7 +33,8 @@ def first_rows(folder: Path, home: Path) -> tuple[list[Cells], list[str]]:
     own = _own_sheet(folder)
     if own is None:
         draft = draft_sheet([folder], home)
-        rows, notes = draft.rows, draft_notes(draft)
+        rows = draft.rows
+        notes = draft_notes(draft)
     else:
         rows = read_lab_table(own).rows
         files = find_files([row["file"] for row in rows if row["file"]], folder).paths

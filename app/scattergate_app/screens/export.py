@@ -121,7 +121,8 @@ class _Form:
         if not self._gates.value:
             gates, parent = plans.own_gates(project, self._chosen)
         elif self._parent and self._parent.value:
-            gates, parent = self._gates.value, self._parent.value
+            gates = self._gates.value
+            parent = self._parent.value
         else:
             raise InputError("Choose the population that the gate goes in: your single cells.")
         return Export(

@@ -175,9 +175,11 @@ class _Viewer:
         gated = self._tubes.at(self._tube.value)
         view = gated.view
         if self._colouring.value == "dye" and gated.is_live is not None:
-            is_blue, meanings = gated.is_live, ("Live by the dye", "Dead by the dye")
+            is_blue = gated.is_live
+            meanings = ("Live by the dye", "Dead by the dye")
         else:
-            is_blue, meanings = view.is_kept(self._threshold), ("Kept as live", "Left out as dead")
+            is_blue = view.is_kept(self._threshold)
+            meanings = ("Kept as live", "Left out as dead")
         layers = [(~view.in_parent, OUTSIDE), (view.in_parent & ~is_blue, LEFT_OUT), (view.in_parent & is_blue, KEPT)]
         drawn = tube_picture(self._session.tubes, view, self._x.value, self._y.value, layers)
         colours = {meanings[0]: KEPT, meanings[1]: LEFT_OUT, "Not counted as cells": OUTSIDE}

@@ -39,7 +39,8 @@ class _AmountAxis:
         amounts: set[float] = set()
         for curves in analysis.groups:
             amounts.update(culture.amount for culture in curves.group.cultures[analysis.source] if culture.amount)
-        lowest, highest = min(amounts), max(amounts)
+        lowest = min(amounts)
+        highest = max(amounts)
         if analysis.along is analysis.design.time:
             return cls(lowest, highest, 0)
         return cls(lowest, highest, lowest / (highest / lowest) ** 0.25)

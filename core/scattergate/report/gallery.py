@@ -14,7 +14,9 @@ from scattergate.report.findings import Cloud, Findings, ShownSample
 from scattergate.report.wording.numbers import estimated, viability_text
 
 _COLOURS = ("white", BLUE, ORANGE, GREY)
-_KEPT, _LEFT_OUT, _NOT_GATED = 1, 2, 3
+_KEPT = 1
+_LEFT_OUT = 2
+_NOT_GATED = 3
 _PIXELS = 140
 # So few samples are drawn twice as large.
 _FEW = 3

@@ -44,13 +44,21 @@ def arrange(lines: Sequence[Line[T]], design: Design) -> list[list[Panel[T]]]:
     for line in sorted(lines, key=lambda line: line.held or 0):
         held_name = design.held.describe(line.held) if design.held and line.held is not None else ""
         if len(groups) == 1 and len(helds) <= len(GROUP_COLOURS):
-            title, label, style = line.group, held_name, helds.index(line.held)
+            title = line.group
+            label = held_name
+            style = helds.index(line.held)
         elif len(groups) <= len(GROUP_COLOURS):
-            title, label, style = held_name, line.group, groups.index(line.group)
+            title = held_name
+            label = line.group
+            style = groups.index(line.group)
         elif len(helds) <= len(GROUP_COLOURS):
-            title, label, style = line.group, held_name, helds.index(line.held)
+            title = line.group
+            label = held_name
+            style = helds.index(line.held)
         else:
-            title, label, style = f"{line.group}, {held_name}", "", 0
+            title = f"{line.group}, {held_name}"
+            label = ""
+            style = 0
         panel = panels.setdefault(title, Panel(title, []))
         panel.lines.append(Styled(line.content, label, GROUP_COLOURS[style], GROUP_MARKERS[style]))
     ordered = list(panels.values())
