@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from scattergate.labels.source import LabelSource
 from scattergate.model.parent import AllEvents
 from scattergate.progress import quiet
 from scattergate.simulate import CHANNELS, DYE_LEVEL, simulate_experiment, survival, write_simulated
-from scattergate.training import two_stage
+from scattergate.training import from_controls, network, two_stage
 from scattergate.training.experiment import gather
 from scattergate.training.two_stage import count_weights
 
@@ -258,3 +259,29 @@ def test_counts_that_would_empty_the_gate_are_not_followed(rows, monkeypatch):
 def test_stage_one_gives_no_viability_and_says_where_to_get_one(result):
     (row,) = result.stage1.apply(frame(0.5))
     assert row.viability is None and "never saw the plate counts. Use gate.onnx." in row["note"]
+
+
+@pytest.mark.slow
+def test_the_model_is_the_same_however_many_folds_are_fitted_at_once(rows, monkeypatch):
+    results = []
+    for count in 1, 3:
+        monkeypatch.setattr(network, "cores", lambda count=count: count)
+        results.append(scattergate.train(rows))
+    alone, side_by_side = results
+    assert alone.model.onnx == side_by_side.model.onnx and alone.validation.equals(side_by_side.validation)
+
+
+@pytest.mark.slow
+def test_many_batches_share_eight_folds_and_each_is_held_out_whole(tmp_path, monkeypatch):
+    sheet = simulate_experiment(tmp_path, days=range(1, 11), doses=(0, 16, 70), hours=[1], events=500)
+    batches_of_fits = []
+
+    def recording(tubes, *arguments):
+        batches_of_fits.append(Counter(tube.entry.batch for tube in tubes))
+        return two_stage.fit_two_stage(tubes, *arguments)
+
+    monkeypatch.setattr(from_controls, "fit_two_stage", recording)
+    assert scattergate.train(sheet).validation.live_percent.count() == 30
+    assert len(batches_of_fits) == 8 + 1
+    for day in range(1, 11):
+        assert sorted(batches[f"day {day}"] for batches in batches_of_fits) == [0] + [3] * 8
