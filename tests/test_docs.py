@@ -9,8 +9,14 @@ from pathlib import Path
 
 import pytest
 
+import scattergate
+import scattergate_flowkit
+from manual import messages
+from scattergate.model.reasons import SampleReason
+from scattergate.training.notes import Withheld
 from scattergate_cli.arguments import parser
 from scattergate_cli.main import main
+from scattergate_flowkit.reasons import SkipReason
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -54,6 +60,19 @@ def test_every_option_is_documented():
     commands = next(action for action in parser()._actions if action.dest == "command").choices
     options = {option for command in commands.values() for option in command._option_string_actions} - {"-h", "--help"}
     assert options <= set(re.findall(r"--[\w-]+", (ROOT / "docs" / "commands.md").read_text()))
+
+
+def test_the_page_of_messages_has_every_reason_in_todays_words():
+    kinds = {*SampleReason.__subclasses__(), *SkipReason.__subclasses__(), *Withheld.__subclasses__()} - {SkipReason}
+    assert {type(example.reason) for example in messages.EXAMPLES} == kinds
+    assert messages.PAGE.read_text(encoding="utf-8") == messages.page(), "Run: python -m manual.messages"
+
+
+def test_the_reference_has_every_public_function():
+    page = (ROOT / "docs" / "api.md").read_text()
+    for package in scattergate, scattergate_flowkit:
+        functions = [name for name in package.__all__ if name.islower()]
+        assert [name for name in functions if f".{name}\n" not in page] == []
 
 
 def test_the_demo_replaces_nothing_but_its_own_files(cli, tmp_path):

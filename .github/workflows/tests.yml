@@ -36,6 +36,10 @@ jobs:
         if: runner.os == 'Linux'
         run: pre-commit run --all-files --show-diff-on-failure
 
+      - name: Build the manual
+        if: runner.os == 'Linux'
+        run: mkdocs build --strict
+
       # The public data sets are not in the repository. The slow tests do run.
       - name: Test
         run: python -m pytest -m "not data and not browser" --numprocesses auto --dist loadfile
