@@ -24,7 +24,7 @@ if [ "${1:-}" = test ]; then
     chosen=""
   fi
   # Each worker has a core, on which further threads would only spin.
-  export OPENBLAS_NUM_THREADS=1
+  export OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE
   exec "$venv/bin/python" -m pytest -c "$here/pyproject.toml" --numprocesses 2 --dist loadfile --no-loadscope-reorder \
     -m "$chosen" "$@"
 fi

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import hypothesis
@@ -32,6 +33,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "data" in item.fixturenames:
             item.add_marker(pytest.mark.data)
+
+
+def pytest_collection_finish():
+    # The libraries' objects are never garbage, and each full collection would search them all again.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
