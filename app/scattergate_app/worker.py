@@ -1,5 +1,6 @@
 """The other process, in which long jobs run. It outlives a tab, and keeps the libraries loaded between jobs."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -99,6 +100,8 @@ def _work(connection: Connection) -> None:
     # Ctrl-C reaches the whole terminal's processes, and the server stops this one itself.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     import_module("scattergate.workflows.train")
+    # The libraries' objects are never garbage, so no job need search them.
+    gc.freeze()
     with suppress(EOFError, BrokenPipeError):
         while True:
             job, home = connection.recv()
