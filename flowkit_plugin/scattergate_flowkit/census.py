@@ -14,7 +14,6 @@ from scattergate.reason import Reason
 from scattergate_flowkit.checks import channels_as_recorded
 from scattergate_flowkit.flowjo.counts import Hierarchy, reproduce
 from scattergate_flowkit.hierarchy.gate import ScatterGate
-from scattergate_flowkit.hierarchy.gating import members
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import Tree, path_text, within
@@ -40,11 +39,13 @@ def census_with_gate(
     hierarchy: Hierarchy, plan: Insertion, sample: Sample, model: Predictor, medians: Sequence[str]
 ) -> Census:
     replaced = {plan.replaced} if plan.replaced else set()
-    failures = reproduce(hierarchy, sample).failures_after_replacing(replaced, hierarchy.tree)
+    before = reproduce(hierarchy, sample)
+    failures = before.failures_after_replacing(replaced, hierarchy.tree)
     moved_failures = {plan.move(path): cause for path, cause in failures.items()}
     gate = ScatterGate(plan.path[-1], model, channels=channels_as_recorded(model, [sample]))
     tree = plan.apply(hierarchy.tree, gate)
-    return census_of(tree, members(tree.without(moved_failures), sample), moved_failures, sample, medians)
+    masks = before.gating.members(tree.without(moved_failures))
+    return census_of(tree, masks, moved_failures, sample, medians)
 
 
 def census_of(

@@ -29,7 +29,7 @@ from scattergate_flowkit.gate_file import GateFile, gate_file_of, read_gate_file
 from scattergate_flowkit.gatingml.markup import parse
 from scattergate_flowkit.gatingml.standard import with_channel_names
 from scattergate_flowkit.gatingml.write import Writer
-from scattergate_flowkit.hierarchy.gating import gate_channels, gates_on, members
+from scattergate_flowkit.hierarchy.gating import gate_channels, gates_on
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import ROOT, GateName, Tree, path_text, within
@@ -201,7 +201,7 @@ class DrawnGate(Parent):
                 unusable.add(path)
             else:
                 substitutes[path] = substitute
-        masks = members(tree.with_gates(substitutes).without(unusable), sample)
+        masks = as_drawn.gating.members(tree.with_gates(substitutes).without(unusable))
 
         populations = {}
         for path in under:

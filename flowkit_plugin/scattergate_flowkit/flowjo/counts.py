@@ -10,7 +10,7 @@ from flowkit import gates
 from scattergate.files.sample import Sample
 from scattergate.reason import Reason
 from scattergate_flowkit.flowjo.allowance import ALLOWANCE
-from scattergate_flowkit.hierarchy.gating import members, missing_channel
+from scattergate_flowkit.hierarchy.gating import Gating, members, missing_channel
 from scattergate_flowkit.hierarchy.private import Gate, GatePath
 from scattergate_flowkit.hierarchy.tree import ROOT, Node, Tree, references
 from scattergate_flowkit.hierarchy.unread import UnreadGate
@@ -32,10 +32,14 @@ class Hierarchy:
 
 @dataclass(frozen=True)
 class Reproduction:
-    """`masks` holds each population that can be trusted. The others are the `failures`, and all that depend on them."""
+    """`masks` holds each population that can be trusted. The others are the `failures`, and all that depend on them.
+
+    `gating` gates the same sample quickly once the hierarchy has been changed.
+    """
 
     masks: dict[GatePath, np.ndarray]
     failures: dict[GatePath, Reason]
+    gating: Gating
 
     def failures_after_replacing(self, replaced: set[GatePath], tree: Tree) -> dict[GatePath, Reason]:
         """The failures that remain once other gates stand in for those at `replaced`, by their paths in `tree`.
@@ -62,7 +66,8 @@ def reproduce(hierarchy: Hierarchy, sample: Sample) -> Reproduction:
     """
     failures = _unusable_gates(hierarchy.tree, sample)
     tree = hierarchy.tree.without(failures)
-    masks = members(tree, sample)
+    gating = Gating(sample)
+    masks = gating.members(tree)
     bounds = _Bounds(hierarchy, sample)
     disputes: dict[GatePath, Reason] = {}
     for path, mask in masks.items():
@@ -75,7 +80,7 @@ def reproduce(hierarchy: Hierarchy, sample: Sample) -> Reproduction:
             disputes[path] = CountDiffers(ours, flowjos)
     doubted = tree.depending_on(disputes)
     trusted = {path: mask for path, mask in masks.items() if path not in doubted}
-    return Reproduction(trusted, failures | disputes)
+    return Reproduction(trusted, failures | disputes, gating)
 
 
 def _unusable_gates(tree: Tree, sample: Sample) -> dict[GatePath, Reason]:

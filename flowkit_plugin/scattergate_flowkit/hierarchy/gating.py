@@ -1,8 +1,8 @@
 """FlowKit's gating, run on samples from our own reader, a part at a time."""
 
 import copy
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import flowkit
@@ -15,7 +15,7 @@ from scattergate.files.fcs import spillover
 from scattergate.files.sample import BLOCK, Sample
 from scattergate_flowkit.hierarchy import private
 from scattergate_flowkit.hierarchy.private import Gate, GatePath
-from scattergate_flowkit.hierarchy.tree import ROOT, Tree
+from scattergate_flowkit.hierarchy.tree import ROOT, Tree, references
 
 # FlowKit copies a part's events for each gate, so a part is kept to a few megabytes.
 _VALUES_IN_A_PART = 1_000_000
@@ -67,6 +67,60 @@ def missing_channel(gate: Gate, tree: Tree, sample: Sample) -> str | None:
     return None
 
 
+class Gating:
+    """One sample's populations. Its events are read only for the shapes that it has not met in an earlier hierarchy.
+
+    For that it keeps a bit for each event and shape. So all its hierarchies must mean the same transform or matrix by
+    the same name, as they do when one is made from another.
+
+    Args:
+        sample: The events.
+    """
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self._packed: dict[Gate, np.ndarray] = {}
+
+    def members(self, tree: Tree) -> dict[GatePath, np.ndarray]:
+        """Each population's mask, "root" included."""
+        try:
+            self._meet_shapes(tree)
+            return self._populations(tree)
+        except ScattergateError:
+            raise
+        except (FlowKitException, LookupError, ValueError, NotImplementedError) as error:
+            raise InputError(
+                f"{self.sample.name} cannot be gated: {error}. Check that the gates were made for it."
+            ) from error
+
+    def _meet_shapes(self, tree: Tree) -> None:
+        shapes = [node for node in tree.nodes if not isinstance(node.gate, flowkit.gates.BooleanGate)]
+        new = [node for node in shapes if node.gate not in self._packed]
+        if not new:
+            return
+        runnable = _with_raw_copies(replace(tree, nodes=tuple(new)))
+        gates = [node.gate for node in runnable.nodes]
+        masks = [np.empty((len(node.populations()), self.sample.event_count), bool) for node in new]
+        with np.errstate(all="ignore"):
+            for rows, part in _parts(runnable, self.sample):
+                in_part = private.inside_shapes(gates, tree.transforms, tree.matrices, part)
+                for mask, inside in zip(masks, in_part, strict=True):
+                    mask[:, rows] = inside
+        for node, mask in zip(new, masks, strict=True):
+            self._packed[node.gate] = np.packbits(mask, axis=1)
+
+    def _populations(self, tree: Tree) -> dict[GatePath, np.ndarray]:
+        event_count = self.sample.event_count
+        masks: dict[GatePath, np.ndarray] = {ROOT: np.ones(event_count, bool)}
+        for node in tree.in_order_of_need:
+            if isinstance(node.gate, flowkit.gates.BooleanGate):
+                inside = _combined(node.gate, masks)[None]
+            else:
+                inside = np.unpackbits(self._packed[node.gate], axis=1, count=event_count).view(bool)
+            masks.update(zip(node.populations(), inside & masks[node.path[:-1]], strict=True))
+        return {path: masks[path] for path in [ROOT, *tree.populations()]}
+
+
 def members(tree: Tree, sample: Sample) -> dict[GatePath, np.ndarray]:
     """Each population's mask, "root" included.
 
@@ -74,30 +128,19 @@ def members(tree: Tree, sample: Sample) -> dict[GatePath, np.ndarray]:
         tree: The gates, all of which are evaluated.
         sample: The events.
     """
-    masks: dict[GatePath, np.ndarray] = {ROOT: np.ones(sample.event_count, bool)}
-    if not tree.nodes:
-        return masks
-    safe_paths = {path: _safe_path(path) for path in tree.populations()}
-    masks |= {path: np.empty(sample.event_count, bool) for path in safe_paths}
-    runnable = _with_raw_copies(tree).moved(_safe_path)
-    strategy = runnable.strategy()
-    try:
-        with np.errstate(all="ignore"):
-            for rows, part in _parts(runnable, sample):
-                part_masks = private.memberships(strategy.gate_sample(part))
-                for path, safe_path in safe_paths.items():
-                    masks[path][rows] = part_masks[safe_path]
-    except ScattergateError:
-        raise
-    except (FlowKitException, LookupError, ValueError, NotImplementedError) as error:
-        raise InputError(f"{sample.name} cannot be gated: {error}. Check that the gates were made for it.") from error
-    return masks
+    return Gating(sample).members(tree)
 
 
-def _safe_path(path: GatePath) -> GatePath:
-    """FlowKit splits a name such as Live/Dead in two, and takes any gate called "root" for all events."""
-    names = [name.replace("/", "\0").replace("root", "root\0") for name in path[1:]]
-    return (*ROOT, *names)
+def _combined(gate: flowkit.gates.BooleanGate, masks: Mapping[GatePath, np.ndarray]) -> np.ndarray:
+    """FlowKit's own joins each operand's path by "/", which a name such as Live/Dead may hold."""
+    operands = []
+    for reference, path in zip(gate.gate_refs, references(gate), strict=True):
+        operands.append(~masks[path] if reference["complement"] else masks[path])
+    if gate.type == "not":
+        return ~operands[0]
+    if gate.type == "and":
+        return np.all(operands, axis=0)
+    return np.any(operands, axis=0)
 
 
 def _with_raw_copies(tree: Tree) -> Tree:

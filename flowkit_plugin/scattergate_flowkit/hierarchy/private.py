@@ -70,17 +70,19 @@ def plant(strategy: flowkit.GatingStrategy, gates: Iterable[tuple[GatePath, Gate
     strategy.clear_cache()
 
 
-def memberships(results: Any) -> dict[GatePath, np.ndarray]:
-    """Every population's mask. `get_gate_membership` confuses a quadrant with a gate of its name."""
-    masks = {}
-    for (name, _), result in results._raw_results.items():
-        is_one_population = isinstance(result.get("gate_path"), tuple)
-        if is_one_population:
-            masks[*result["gate_path"], name] = np.asarray(result["events"])
-            continue
-        for quadrant, quadrant_result in result.items():
-            masks[*quadrant_result["gate_path"], name, quadrant] = quadrant_result["events"]
-    return masks
+def inside_shapes(
+    gates: Iterable[Gate], transforms: Mapping[str, Any], matrices: Mapping[str, Any], sample: flowkit.Sample
+) -> Iterator[list[np.ndarray]]:
+    """For each gate, the events in its shape whatever their parent: one mask, or one for each of its quadrants."""
+    strategy = flowkit.GatingStrategy()
+    strategy.transformations = dict(transforms)
+    strategy.comp_matrices = dict(matrices)
+    for gate in gates:
+        inside = gate.apply(strategy._preprocess_sample_events(sample, gate))
+        if isinstance(gate, flowkit.gates.QuadrantGate):
+            yield [inside[quadrant.id] for quadrant in gate.quadrants.values()]
+        else:
+            yield [inside]
 
 
 class Events(flowio.FlowData):

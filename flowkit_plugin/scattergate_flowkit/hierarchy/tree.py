@@ -122,6 +122,12 @@ class Tree:
                 graph.add_edge(population[:-1], population)
         return graph
 
+    @cached_property
+    def in_order_of_need(self) -> list[Node]:
+        """Each node after its parent, and a Boolean gate after those that it combines."""
+        nodes_by_path = {node.path: node for node in self.nodes}
+        return [nodes_by_path[path] for path in networkx.topological_sort(self.dependencies) if path in nodes_by_path]
+
     def populations(self) -> list[GatePath]:
         """Every population but the root."""
         paths = []
@@ -222,6 +228,9 @@ def _reached(graph: networkx.DiGraph, starts: Iterable[GatePath]) -> set[GatePat
 
 
 def _moved_gate(gate: Gate, path: GatePath, move: Move) -> Gate:
+    """A plain shape that keeps its name stays the same object, by which `Gating` knows it."""
+    if move(path)[-1] == gate.gate_name and not isinstance(gate, gates.BooleanGate | gates.QuadrantGate):
+        return gate
     moved = copy.copy(gate)
     moved.gate_name = move(path)[-1]
     if isinstance(gate, gates.BooleanGate):

@@ -25,6 +25,7 @@ from scattergate_flowkit.flowjo.controls import COMPENSATION, is_compensation_co
 from scattergate_flowkit.flowjo.counts import reproduce
 from scattergate_flowkit.flowjo.samples import WorkspaceSample
 from scattergate_flowkit.gate_file import GateFile
+from scattergate_flowkit.hierarchy.gating import Gating
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.private import GatePath
 from scattergate_flowkit.hierarchy.tree import Tree
@@ -48,6 +49,7 @@ class Recipient:
         counts: Those before the change, of the populations that we can reproduce.
         failures: The gates that will spoil counts after the change, by their paths before it.
         copy: Its annotated copy, in the exact form.
+        gating: It has met the gates from before the change.
     """
 
     sample: Sample
@@ -60,6 +62,7 @@ class Recipient:
     counts: dict[GatePath, int]
     failures: dict[GatePath, Reason]
     copy: AnnotatedCopy | None
+    gating: Gating
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ class _Counted:
     counts: dict[GatePath, int]
     failures: dict[GatePath, Reason]
     copy: AnnotatedCopy | None
+    gating: Gating
 
 
 def choose_samples(request: Request, inputs: Inputs, progress: Progress, interface: Interface) -> Choice:
@@ -143,6 +147,7 @@ def _count(request: Request, task: Task, sample: Sample) -> _Counted:
         counts={path: int(np.count_nonzero(mask)) for path, mask in before.masks.items()},
         failures=before.failures_after_replacing(replaced, hierarchy.tree),
         copy=None if request.portable else annotated_copy(task.model, sample),
+        gating=before.gating,
     )
 
 
@@ -162,6 +167,7 @@ def _recipient(request: Request, counted: _Counted, model: Predictor, stem: Path
         counts=counted.counts,
         failures=counted.failures,
         copy=counted.copy,
+        gating=counted.gating,
     )
 
 

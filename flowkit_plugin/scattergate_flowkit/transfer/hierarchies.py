@@ -8,7 +8,6 @@ import numpy as np
 from scattergate.files.sample import Sample
 from scattergate.model.predictor import Predictor
 from scattergate_flowkit.hierarchy.gate import ScatterGate
-from scattergate_flowkit.hierarchy.gating import members
 from scattergate_flowkit.hierarchy.insertion import Insertion
 from scattergate_flowkit.hierarchy.tree import Tree
 from scattergate_flowkit.portable.chain import Chain
@@ -94,5 +93,5 @@ def _further_classes(model: Predictor) -> list[str]:
 
 def _in_parent(recipient: Recipient) -> tuple[Sample, np.ndarray]:
     parent = recipient.plan.parent
-    masks = members(recipient.tree.needed_for(parent), recipient.sample)
+    masks = recipient.gating.members(recipient.tree.needed_for(parent))
     return recipient.sample, masks[parent]

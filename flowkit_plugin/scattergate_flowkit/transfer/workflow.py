@@ -35,7 +35,6 @@ from scattergate_flowkit.flowjo.edit import Change, WorkspaceEditor
 from scattergate_flowkit.flowjo.links import relative_links, relinked
 from scattergate_flowkit.gate_file import gate_file_of
 from scattergate_flowkit.gatingml.markup import Element, parse_file, serialised
-from scattergate_flowkit.hierarchy.gating import members
 from scattergate_flowkit.hierarchy.tree import GateName, path_text
 from scattergate_flowkit.portable.chain import MOST_POLYGONS
 from scattergate_flowkit.reasons import NotReproduced
@@ -257,7 +256,7 @@ def _edit_gates(request: Request, document: Element, recipients: list[Recipient]
     exports = []
     censuses = {}
     for recipient, hierarchy in progress(zip(recipients, hierarchies, strict=True), len(recipients), "Counting"):
-        masks = members(hierarchy.reproducible, recipient.sample)
+        masks = recipient.gating.members(hierarchy.reproducible)
         counts = {path: int(np.count_nonzero(mask)) for path, mask in masks.items()}
         failures = {recipient.plan.move(path): cause for path, cause in recipient.failures.items()}
         censuses[recipient.sample.name] = census_of(hierarchy.whole, masks, failures, recipient.sample, request.medians)
