@@ -60,26 +60,36 @@ def _sectors(plane: Plane, centre: np.ndarray, rays: np.ndarray) -> list[_Sector
 
 def _settled(nearness: np.ndarray, least_nearness: np.ndarray, sectors: list[_Sector]) -> np.ndarray:
     """Nearness is one over a corner's distance. An event is inside while its two `along * nearness` sum to under 1."""
+    # A corner's best place depends only on its neighbours, so it is sought again only once one of them has moved.
+    unsettled = set(range(len(sectors)))
     for _ in range(SEARCH.sketch_rounds):
         for corner, after in enumerate(sectors):
-            before = sectors[corner - 1]
-            limits_before = (1 - before.along_first * nearness[corner - 1]) / before.along_next
-            limits_after = (1 - after.along_next * nearness[(corner + 1) % len(sectors)]) / after.along_first
+            if corner not in unsettled:
+                continue
+            unsettled.remove(corner)
+            previous = (corner - 1) % len(sectors)
+            following = (corner + 1) % len(sectors)
+            before = sectors[previous]
+            limits_before = (1 - before.along_first * nearness[previous]) / before.along_next
+            limits_after = (1 - after.along_next * nearness[following]) / after.along_first
             limits = np.concatenate([limits_before, limits_after])
             gains = np.concatenate([before.gains, after.gains])
-            nearness[corner] = _best_nearness(limits, gains, least_nearness[corner])
+            best = _best_nearness(limits, gains, least_nearness[corner])
+            if best != nearness[corner]:
+                nearness[corner] = best
+                unsettled.update((previous, following))
     return nearness
 
 
 def _best_nearness(limits: np.ndarray, gains: np.ndarray, least: float) -> float:
     """Each event is inside while the nearness is under its limit."""
     most = max(1 / SEARCH.nearest_corner, least)
-    is_open = (limits > least) & (limits < most)
-    if not is_open.any():
+    (undecided,) = ((limits > least) & (limits < most)).nonzero()
+    if not len(undecided):
         return least
-    order = np.argsort(-limits[is_open])
-    steps = np.concatenate([[most], limits[is_open][order], [least]])
-    gained = np.concatenate([[0], gains[is_open][order].cumsum()])
+    order = undecided[(-limits[undecided]).argsort()]
+    steps = np.concatenate([[most], limits[order], [least]])
+    gained = np.concatenate([[0], gains[order].cumsum()])
     # No edge can pass between events that lie on one spot.
     gained[steps[:-1] == steps[1:]] = -np.inf
     best = int(gained.argmax())
