@@ -59,10 +59,8 @@ def _beside(others: Sequence[Polygon], events: np.ndarray, gains: np.ndarray) ->
     for pair in _promising_pairs(events[is_kept], gains[is_kept]):
         planes[pair] = Plane.of(events[:, pair], gains).some(is_kept)
     rough = {pair: plane.gain_inside(sketch(plane, centre_distances=())) for pair, plane in planes.items()}
-    finalists = sorted(planes, key=rough.__getitem__, reverse=True)[: SEARCH.pairs_sketched]
-    sketches = {pair: sketch(planes[pair]) for pair in finalists}
-    best = max(finalists, key=lambda pair: planes[pair].gain_inside(sketches[pair]))
-    return Polygon(best, polished(sketches[best], planes[best]))
+    best = max(rough, key=rough.__getitem__)
+    return Polygon(best, polished(sketch(planes[best]), planes[best]))
 
 
 def _promising_pairs(events: np.ndarray, gains: np.ndarray) -> list[tuple[int, int]]:

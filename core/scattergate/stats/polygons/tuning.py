@@ -32,8 +32,6 @@ class PolygonSearch:
     # In a chain, a polygon is tried on the few pairs of channels whose histograms, of this many bands, promise most.
     pairs_tried: int = 4
     bands: int = 24
-    # Of those, the ones that do best from the middle alone are sketched from every centre.
-    pairs_sketched: int = 2
     # Each polygon is fitted again this many times, to the events that the others keep.
     chain_rounds: int = 2
 
