@@ -109,7 +109,8 @@ class Train(Job, frozen=True):
         return _command(name, [self.sheet], **options, threshold=self.threshold, out=self.out)
 
     def run(self, progress: Progress) -> Outcome:
-        parent = population(self.gates, self.parent) if self.gates else self.parent or None
+        named_parent = self.parent or None
+        parent = population(self.gates, self.parent) if self.gates else named_parent
         options = {"parent": parent, "threshold": self.threshold, **self._common(progress)}
         if self.is_proposal:
             result = scattergate.propose(self.sheet, **options)

@@ -49,8 +49,8 @@ async def show(session: Session, foot: Foot) -> None:
                 [
                     "For animal cells, most of which are alive.",
                     "The main peak of scatter is taken to be live, and the cells to its left dead. No stain checks "
-                    "that, "
-                    "so the result is only a proposal, and it never gives a viability. Look at every tube afterwards.",
+                    "that, so the result is only a proposal, and it never gives a viability. Look at every tube "
+                    "afterwards.",
                 ]
             )
 

@@ -134,8 +134,8 @@ class _OwnPopulation:
             ui.button("Choose another file", on_click=self._browse).props("flat")
             self._parent = select("Population", [], None, alerts.guarding(self._redraw), is_wide=True)
         text(
-            "Pick your single cells: the gate that a viability gate would be drawn in, with the dead cells still in "
-            "it.",
+            "Pick your single cells: the gate that a viability gate would be drawn in, with the dead cells "
+            "still in it.",
             "soft small",
         )
         with box("beside") as self._view:

@@ -13,8 +13,7 @@ async def show(session: Session, foot: Foot) -> None:
     project = session.project
     text(
         "Write live or dead under control, give each day its own batch, and add any doses and plate counts. With a "
-        "dye, "
-        "the batch is enough. Click a heading to rename it.",
+        "dye, the batch is enough. Click a heading to rename it.",
         "soft",
     )
     summary = text("", "small")

@@ -15,6 +15,7 @@ from scattergate.report.layout import Line, Panel, Styled, arrange
 from scattergate.report.sample_plots import Series
 
 _ByAmount = dict[float, list[ShownSample]]
+_FEW_PANELS = 6
 
 
 def over_conditions(samples: Sequence[ShownSample], series: Sequence[Series]) -> Iterator[Plot]:
@@ -27,8 +28,8 @@ def over_conditions(samples: Sequence[ShownSample], series: Sequence[Series]) ->
         return
     for figure_panels in arrange(lines, design):
         count = len(figure_panels)
-        columns = 3 if count < 7 else 4
-        figure, axes = panels(count, columns, {1: 3.4, 2: 3.0}.get(count, 2.4 if count < 7 else 1.8))
+        columns = 3 if count <= _FEW_PANELS else 4
+        figure, axes = panels(count, columns, _panel_inches(count))
         figure.set_figwidth(max(figure.get_figwidth(), 6.5))
         for position, (ax, panel) in enumerate(zip(axes, figure_panels, strict=True)):
             for line in panel.lines:
@@ -50,6 +51,14 @@ def over_conditions(samples: Sequence[ShownSample], series: Sequence[Series]) ->
             "an LD50, run scattergate curves."
         )
         yield Plot(figure, caption)
+
+
+def _panel_inches(count: int) -> float:
+    if count == 1:
+        return 3.4
+    if count == 2:
+        return 3.0
+    return 2.4 if count <= _FEW_PANELS else 1.8
 
 
 def _lines(samples: Sequence[ShownSample], design: Design) -> list[Line[_ByAmount]]:

@@ -181,10 +181,10 @@ def _legend_handles(
         face = "white" if source is Source.PLATES else colour
         label = _SOURCE_LABELS[source]
         of_sources.append(Line2D([], [], color=colour, marker="o", mfc=face, ls=_LINE_STYLES[source], label=label))
-    if Source.ESTIMATES in sources and any(
-        item.percent is None for item in _all_cultures(analysis, [Source.ESTIMATES])
-    ):
-        of_sources.append(Line2D([], [], color=colour, marker="x", ls="", label="Withheld"))
+    if Source.ESTIMATES in sources:
+        estimated = _all_cultures(analysis, [Source.ESTIMATES])
+        if any(culture.percent is None for culture in estimated):
+            of_sources.append(Line2D([], [], color=colour, marker="x", ls="", label="Withheld"))
     return [*handles.values(), *of_sources]
 
 

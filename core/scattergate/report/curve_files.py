@@ -63,11 +63,10 @@ def _shown_ld50s(analysis: Analysis) -> list[Row]:
     rows = []
     for curves in analysis.groups:
         curve = curves.by_source[analysis.source]
+        value = wording.value_text(curve.ld50)
         row = {
             "group": wording.group_title(analysis, curves.group),
-            name: analysis.along.with_unit(wording.value_text(curve.ld50))
-            if wording.value_text(curve.ld50)
-            else "none",
+            name: analysis.along.with_unit(value) if value else "none",
             "90% interval": wording.interval_text(curve.ld50),
             "slope": f"{curve.slope:.2g}" if curve.slope else "",
             "batches": len(curve.batches),

@@ -66,11 +66,11 @@ def thumbnail(cloud: Cloud, ranges: np.ndarray, zoom: int = 1) -> bytes:
     shares = (cloud.points - ranges[:, 0]) / (ranges[:, 1] - ranges[:, 0])
     columns, rows = (shares.clip(0, 1) * (_PIXELS - 1)).round().astype(int).T
     pixels = np.zeros((_PIXELS, _PIXELS), np.uint8)
-    pixels[_PIXELS - 1 - rows, columns] = (
-        _NOT_GATED if cloud.is_kept is None else np.where(cloud.is_kept, _KEPT, _LEFT_OUT)
-    )
+    colours = _NOT_GATED if cloud.is_kept is None else np.where(cloud.is_kept, _KEPT, _LEFT_OUT)
+    pixels[_PIXELS - 1 - rows, columns] = colours
     image = Image.fromarray(pixels.repeat(zoom, axis=0).repeat(zoom, axis=1))
-    image.putpalette((255 * np.array([to_rgb(colour) for colour in _COLOURS])).round().astype(np.uint8).tobytes())
+    palette = 255 * np.array([to_rgb(colour) for colour in _COLOURS])
+    image.putpalette(palette.round().astype(np.uint8).tobytes())
     content = io.BytesIO()
     image.save(content, "PNG")
     return content.getvalue()

@@ -29,17 +29,15 @@ STAGES = (
 def run_answer(results: Sequence[SampleResult]) -> str:
     answered = [(result.viability, result) for result in results if result.viability]
     answered.sort(key=lambda pair: pair[0].percent)
-    texts = [viability_text(viability, result.is_below_resolution) for viability, result in answered]
-    if len(texts) == 1:
-        return f"The viability of {answered[0][1].name} is {_with_level(texts[0])}."
-    if texts:
-        return f"Viability ranges from {texts[0]} to {_with_level(texts[-1])}."
+    if answered:
+        highest, of_highest = answered[-1]
+        highest_text = viability_text(highest, of_highest.is_below_resolution, interval_label="90% interval ")
+        if len(answered) == 1:
+            return f"The viability of {of_highest.name} is {highest_text}."
+        lowest, of_lowest = answered[0]
+        return f"Viability ranges from {viability_text(lowest, of_lowest.is_below_resolution)} to {highest_text}."
     kept = sorted(result.live_percent for result in results if result.live_percent is not None)
     if not kept:
         return "No sample could be gated."
     share = estimated(kept[0]) if len(kept) == 1 else f"from {interval(kept[0], kept[-1])}"
     return f"No sample got a viability. The gate keeps {share}% of cells, which is no measure of survival."
-
-
-def _with_level(figure: str) -> str:
-    return figure.replace("(", "(90% interval ")

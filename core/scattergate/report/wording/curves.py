@@ -42,8 +42,12 @@ def interval_text(figure: Figure) -> str:
     return f"{three_digits(figure.low)} to {three_digits(figure.high)}"
 
 
+def _is_over_time(analysis: Analysis) -> bool:
+    return analysis.along is analysis.design.time or is_time(analysis.along.unit)
+
+
 def measure_name(analysis: Analysis) -> str:
-    return "LT50" if analysis.along is analysis.design.time or is_time(analysis.along.unit) else "LD50"
+    return "LT50" if _is_over_time(analysis) else "LD50"
 
 
 def group_title(analysis: Analysis, group: Group) -> str:
@@ -74,7 +78,7 @@ def _group_line(analysis: Analysis, curves: GroupCurves) -> str:
 
 def _what_kills_half(analysis: Analysis) -> str:
     name = measure_name(analysis)
-    if name == "LT50":
+    if _is_over_time(analysis):
         return f"the time that kills half ({name})"
     agent = analysis.along.name
     is_generic = agent.casefold() in ("", "dose", "conc", "concentration")
@@ -151,7 +155,7 @@ def _overview_of_comparisons(analysis: Analysis) -> str:
 def curve_note(note: notes.CurveNote, analysis: Analysis) -> str:
     along = analysis.along
     name = measure_name(analysis)
-    levels = "times" if name == "LT50" else "doses"
+    levels = "times" if _is_over_time(analysis) else "doses"
     match note:
         case notes.TooFewAmounts():
             return f"No batch has figures at two {levels} above 0, so no curve is fitted."

@@ -38,7 +38,7 @@ def viability_cell(viability: Viability | None, is_below_resolution: bool) -> fl
     return viability.percent
 
 
-def viability_text(viability: Viability, is_below_resolution: bool) -> str:
+def viability_text(viability: Viability, is_below_resolution: bool, interval_label: str = "") -> str:
     if is_below_resolution:
         return below(viability.high)
-    return f"{estimated(viability.percent)}% ({interval(viability.low, viability.high)})"
+    return f"{estimated(viability.percent)}% ({interval_label}{interval(viability.low, viability.high)})"
