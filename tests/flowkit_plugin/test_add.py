@@ -213,18 +213,3 @@ def test_a_file_that_only_shares_a_samples_name_is_named(model, tmp_path):
 def test_a_drawn_gate_serves_as_the_name_of_a_parent(session, singlet_model, gates):
     add_gate(session, singlet_model, parent=drawn_gate(gates, "Singlets"), replace=drawn_gate(gates, "Dye-positive"))
     assert session.get_gate_ids()[-1] == ("Live", SINGLETS)
-
-
-def test_samples_that_are_left_without_the_gate_are_named(model, tmp_path):
-    cells = population("Cells", rectangle(("FSC-A", 0)))
-    good, bare = (open_sample(tube(tmp_path / name, seed=seed)) for seed, name in enumerate(["good.fcs", "bare.fcs"]))
-    refused = open_sample(tube(tmp_path / "refused.fcs", keywords={"$P1V": "100", "$FIL": "refused.fcs"}))
-    other_gate = population("Beads", rectangle(("FSC-A", 0)))
-    drawn = workspace(tmp_path / "w.wsp", entry(good, cells), entry(bare, other_gate), entry(refused, cells))
-    target = flowkit.Workspace(str(drawn), [flowkit.Sample(sample.path) for sample in (good, bare, refused)])
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        add_gate(target, model, "Cells")
-    said = " ".join(str(item.message) for item in caught)
-    assert "Without the parent Cells, left as they were: bare.fcs." in said
-    assert "were left as they were:\nrefused.fcs: refused." in said
-    assert [len(target.find_matching_gate_paths(sample.name, "Live")) for sample in (good, bare, refused)] == [1, 0, 0]

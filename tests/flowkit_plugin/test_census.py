@@ -43,11 +43,8 @@ def test_both_commands_write_the_counts_percents_and_medians_that_flowkit_gives(
     assert float(first[f"{LIVE} percent of parent"]) == pytest.approx(100 * live.sum() / singlets.sum(), rel=1e-4)
     assert float(first[f"{LIVE} median Dye"]) == pytest.approx(np.median(dye[live]), rel=1e-5)
     assert int(first[f"{LIVE}/Dye-positive count"]) == (live & (dye >= DYE_LEVEL)).sum()
-    assert (broken["status"], broken["dose"], broken[f"{LIVE} count"]) == (
-        "error",
-        "5.0",
-        "",
-    ) and "not an FCS" in broken["note"]
+    assert (broken["status"], broken["dose"], broken[f"{LIVE} count"]) == ("error", "5.0", "")
+    assert "not an FCS" in broken["note"]
 
 
 def test_the_workbook_has_numbers_as_numbers_and_text_as_text(singlet_model, gates, tubes, tmp_path):
@@ -78,9 +75,8 @@ def test_quadrants_a_drawn_live_gate_and_a_gate_on_a_missing_channel(singlet_mod
     (row,) = result.populations
     assert row["status"] == "ok" and row[f"{LIVE} count"] is None and "no channel PI" in row["note"]
     assert row[f"{LIVE} (scattergate) percent of parent"] == pytest.approx(result[0].live_percent, abs=0.01)
-    assert sum(row[f"Cells/Singlets/Sizes/{size} percent of parent"] for size in ("small", "large")) == pytest.approx(
-        100
-    )
+    percents = [row[f"Cells/Singlets/Sizes/{size} percent of parent"] for size in ("small", "large")]
+    assert sum(percents) == pytest.approx(100)
 
 
 def test_medians_are_compensated_as_flowkit_compensates(data, real_hierarchy):

@@ -126,9 +126,8 @@ def spread_out(path, share, seed):
 @case(reasons.OtherShapeWhenAligned, "ok", LIVE_ALONE, "has another shape than in training")
 def _(model, folder, gates):
     """The reference itself has another shape."""
-    return model.aligned_to(spread_out(folder / "untreated.fcs", 0.98, 1)).apply(spread_out(folder / "a.fcs", 0.5, 2))[
-        0
-    ]
+    aligned = model.aligned_to(spread_out(folder / "untreated.fcs", 0.98, 1))
+    return aligned.apply(spread_out(folder / "a.fcs", 0.5, 2))[0]
 
 
 @case(reasons.TooFewEvents, "ok", LIVE_ALONE, "99 events are too few")
@@ -256,9 +255,8 @@ def _(model, folder, gates):
 @case(reasons.SameRunInterval, "ok", ALL_FIGURES, "its allowance for another day is assumed")
 def _(model, folder, gates):
     """The model's date is spelled as another instrument's software would."""
-    return with_dates(with_estimator(model, scope=Scope.SAME_RUN), ["2000-01-09"]).apply(tube(folder / "a.fcs", day=9))[
-        0
-    ]
+    of_one_day = with_dates(with_estimator(model, scope=Scope.SAME_RUN), ["2000-01-09"])
+    return of_one_day.apply(tube(folder / "a.fcs", day=9))[0]
 
 
 @case(reasons.SameRunInterval, "ok", ALL_FIGURES, "even with a reference")

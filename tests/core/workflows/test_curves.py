@@ -68,9 +68,9 @@ def test_one_batch_gives_no_interval_and_no_test():
 
 
 def test_wider_estimates_give_a_wider_ld50_and_their_shared_error_outlasts_many_batches_and_doses():
-    assert width(fit(estimates(plates(days=[1] * 3), 20)).ld50[0]) > width(
-        fit(estimates(plates(days=[1] * 3), 4)).ld50[0]
-    )
+    (vague,) = fit(estimates(plates(days=[1] * 3), 20)).ld50
+    (precise,) = fit(estimates(plates(days=[1] * 3), 4)).ld50
+    assert width(vague) > width(precise)
     many = plates(days=[1] * 25, doses=[0, *np.geomspace(3, 300, 30)])
     assert width(fit(many.copy()).ld50[0]) < 1.01 and width(fit(estimates(many, 20)).ld50[0]) > 1.2
 
@@ -80,9 +80,8 @@ def test_the_ld50_is_half_of_the_untreated_even_where_the_curve_levels_off():
     # 70% are live at the start, and 30% of those never die.
     table["cfu_percent"] = 70 * (0.3 + 0.7 * table.cfu_percent / 100)
     (row,) = fit(estimates(table, 2)).ld50
-    assert row["ld50"] == pytest.approx(25 * 2.5 ** (1 / 3), rel=0.03) and row["plateau_percent"] == pytest.approx(
-        30, 0.1
-    )
+    assert row["ld50"] == pytest.approx(25 * 2.5 ** (1 / 3), rel=0.03)
+    assert row["plateau_percent"] == pytest.approx(30, rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -113,9 +113,8 @@ def test_an_exported_gate_keeps_its_runs_alignment(trained, gates, tmp_path):
     moved = at_gains(tmp_path / "moved.fcs", 0.6, (1.3, 1.3))
     result = transfer_gate(trained, gates, moved, parent="Cells", out=tmp_path / "out")
     gate = load_gatingml(tmp_path / "out" / "gates.xml").get_gate("Live")
-    assert gate.model.factors["FSC-A"] == pytest.approx(1 / 1.3, rel=0.05) and "aligned_by_own_cells" in codes(
-        result.samples[0]
-    )
+    assert gate.model.factors["FSC-A"] == pytest.approx(1 / 1.3, rel=0.05)
+    assert "aligned_by_own_cells" in codes(result.samples[0])
 
 
 def test_a_model_from_controls_still_goes_by_its_settings(model, tmp_path):
